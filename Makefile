@@ -1,0 +1,48 @@
+# Every target installs and builds whatever is missing first. Written for make 3.81, which macOS ships.
+ifeq ($(shell uname -s),Darwin)
+CACHE ?= $(HOME)/Library/Caches/voiceloop
+else
+CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/voiceloop
+endif
+NATIVE := $(CACHE)/native
+WEBRTC := $(CACHE)/src/webrtc/webrtc
+
+export CACHE GPU
+export CGO_ENABLED := 1
+export CGO_CPPFLAGS := -I$(NATIVE)/include -I$(WEBRTC)
+export CGO_LDFLAGS := -L$(NATIVE)/lib -Wl,-rpath,$(NATIVE)/lib
+export PKG_CONFIG_PATH := $(NATIVE)/lib/pkgconfig:$(PKG_CONFIG_PATH)
+# An Ollama on the PATH comes first; this one is there for machines that have none.
+export PATH := $(PATH):$(CACHE)/ollama/bin
+LINK := -X voiceloop/llm.bundled=$(CACHE)/ollama/bin/ollama
+
+.PHONY: run build setup test lint bench native go
+
+run: setup
+	@bin/voiceloop --or-demo $(ARGS)
+
+native:
+	@scripts/packages build
+	@scripts/native
+
+build: native
+	@go build -ldflags '$(LINK)' -o bin/voiceloop ./cmd/voiceloop
+
+setup: build
+	@scripts/models $(ARGS)
+
+# One package at a time: tests that play in real time need the cores.
+test: build
+	@scripts/packages test
+	@scripts/models --model voiceloop-starter
+	go test -p 1 -timeout 30m $(or $(ARGS),./...)
+
+lint: native
+	@scripts/lint
+
+bench: native
+	go test -p 1 -run '^$$' -bench . $(or $(ARGS),./...)
+
+# Runs any go command with the native libraries in reach: make go ARGS='vet ./...'
+go: native
+	@go $(ARGS)
