@@ -78,7 +78,7 @@ func (c *Clause) run(ctx context.Context, b *block, x signal, s, all span, w *wo
 		in, active := from.rows(valid), w.active.signal(wanted.widen(l.conv.reach), x.width)
 		clear(active.rows(span{active.lo, valid.lo}))
 		clear(active.from(valid.hi))
-		cpu.snake(&active.rows(valid)[0], &in[0], &c.coefficients(l, in)[0], valid.len(), x.width)
+		kernel.snake(&active.rows(valid)[0], &in[0], &c.coefficients(l, in)[0], valid.len(), x.width)
 		l.conv.apply(to, active, wanted, i%2 == 1, &w.spectra)
 		from, to, valid = to, from, wanted
 	}

@@ -34,7 +34,7 @@ func newConv(filter []float32, out, in, taps, dilation int) *conv {
 		t.output.sample(c.inverse[p:], len(terms), c.size, t.angle)
 	}
 
-	columns := roundUp(out, cpu.lanes)
+	columns := roundUp(out, kernel.lanes)
 	size := in * columns
 	byTap := make([]float32, 0, taps*size)
 	for tap := range taps {

@@ -1,5 +1,23 @@
 #include "textflag.h"
 
+// SNAKE is the whole function for vectors of so many bytes. DX, R9, R10 and R11 point at the four
+// rows of coefficients, and R8 is a row's size.
+#define SNAKE(bytes, y, r, r2, s, c0, c1, c2, c3, round) \
+	MOVQ dst+0(FP), DI; MOVQ src+8(FP), SI; MOVQ coefficients+16(FP), DX; MOVQ rows+24(FP), CX; MOVQ width+32(FP), R8; \
+	SHLQ $2, R8; LEAQ (DX)(R8*1), R9; LEAQ (R9)(R8*1), R10; LEAQ (R10)(R8*1), R11; \
+	LEAQ ·sinePolynomial(SB), AX; \
+	VBROADCASTSS (AX), c0; VBROADCASTSS 4(AX), c1; VBROADCASTSS 8(AX), c2; VBROADCASTSS 12(AX), c3; VBROADCASTSS 16(AX), round; \
+row: \
+	XORQ AX, AX; \
+vector: \
+	VMOVUPS (SI)(AX*1), r; VMOVUPS (R9)(AX*1), y; VFMADD231PS (DX)(AX*1), r, y; \
+	VMULPS (R10)(AX*1), y, r; VADDPS round, r, s; VSUBPS round, s, s; VSUBPS s, r, r; VMULPS r, r, r2; \
+	VMOVAPS c3, s; VFMADD213PS c2, r2, s; VFMADD213PS c1, r2, s; VFMADD213PS c0, r2, s; VMULPS r, s, s; \
+	VMULPS s, s, s; VFMADD231PS (R11)(AX*1), s, y; VMOVUPS y, (DI)(AX*1); \
+	ADDQ $bytes, AX; CMPQ AX, R8; JLT vector; \
+	ADDQ R8, SI; ADDQ R8, DI; DECQ CX; JNZ row; \
+	VZEROUPPER
+
 // DI walks c, SI and R11 walk rows 0 and 3 of a, DX walks b. R8, R9 and R10 are their strides in bytes.
 #define TILE_ARGUMENTS \
 	MOVQ c+0(FP), DI; MOVQ ldc+8(FP), R8; MOVQ a+16(FP), SI; MOVQ lda+24(FP), R9; \
@@ -60,24 +78,6 @@ loop:
 	ROWS256(STORE256)
 	VZEROUPPER
 	RET
-
-// SNAKE is the whole function for vectors of so many bytes. DX, R9, R10 and R11 point at the four
-// rows of coefficients, and R8 is a row's size.
-#define SNAKE(bytes, y, r, r2, s, c0, c1, c2, c3, round) \
-	MOVQ dst+0(FP), DI; MOVQ src+8(FP), SI; MOVQ coefficients+16(FP), DX; MOVQ rows+24(FP), CX; MOVQ width+32(FP), R8; \
-	SHLQ $2, R8; LEAQ (DX)(R8*1), R9; LEAQ (R9)(R8*1), R10; LEAQ (R10)(R8*1), R11; \
-	LEAQ ·sinePolynomial(SB), AX; \
-	VBROADCASTSS (AX), c0; VBROADCASTSS 4(AX), c1; VBROADCASTSS 8(AX), c2; VBROADCASTSS 12(AX), c3; VBROADCASTSS 16(AX), round; \
-row: \
-	XORQ AX, AX; \
-vector: \
-	VMOVUPS (SI)(AX*1), r; VMOVUPS (R9)(AX*1), y; VFMADD231PS (DX)(AX*1), r, y; \
-	VMULPS (R10)(AX*1), y, r; VADDPS round, r, s; VSUBPS round, s, s; VSUBPS s, r, r; VMULPS r, r, r2; \
-	VMOVAPS c3, s; VFMADD213PS c2, r2, s; VFMADD213PS c1, r2, s; VFMADD213PS c0, r2, s; VMULPS r, s, s; \
-	VMULPS s, s, s; VFMADD231PS (R11)(AX*1), s, y; VMOVUPS y, (DI)(AX*1); \
-	ADDQ $bytes, AX; CMPQ AX, R8; JLT vector; \
-	ADDQ R8, SI; ADDQ R8, DI; DECQ CX; JNZ row; \
-	VZEROUPPER
 
 TEXT ·snakeAVX512(SB), NOSPLIT, $0-40
 	SNAKE(64, Z0, Z1, Z2, Z3, Z4, Z5, Z6, Z7, Z8)

@@ -2,8 +2,8 @@ package vocoder
 
 import "unsafe"
 
-// cpu is the fastest set of kernels.
-var cpu = supported[0]
+// kernel is the fastest set of kernels.
+var kernel = supported[0]
 
 const lineFloats = 16 // float32 values in a cache line
 
@@ -20,9 +20,9 @@ func aligned(n int) []float32 {
 func multiply(c []float32, ldc int, a []float32, lda int, b []float32, ldb, rows, depth, columns int, add bool) {
 	rows = roundUp(rows, tileRows)
 	_, _, _ = c[(rows-1)*ldc+columns-1], a[(rows-1)*lda+depth-1], b[(depth-1)*ldb+columns-1]
-	for column := 0; column < columns; column += cpu.lanes {
+	for column := 0; column < columns; column += kernel.lanes {
 		for row := 0; row < rows; row += tileRows {
-			cpu.tile(&c[row*ldc+column], ldc, &a[row*lda], lda, &b[column], ldb, depth, add, &a[0])
+			kernel.tile(&c[row*ldc+column], ldc, &a[row*lda], lda, &b[column], ldb, depth, add, &a[0])
 		}
 	}
 }
@@ -35,12 +35,12 @@ type weights struct {
 
 // pack lays out the matrix that at gives, with columns of zeros added to fill the last panel.
 func pack(depth, columns int, at func(row, column int) float32) weights {
-	w := weights{depth: depth, columns: roundUp(columns, cpu.lanes)}
+	w := weights{depth: depth, columns: roundUp(columns, kernel.lanes)}
 	w.data = aligned(depth * w.columns)
 	for column := range columns {
-		panel := w.data[column/cpu.lanes*cpu.lanes*depth+column%cpu.lanes:]
+		panel := w.data[column/kernel.lanes*kernel.lanes*depth+column%kernel.lanes:]
 		for row := range depth {
-			panel[row*cpu.lanes] = at(row, column)
+			panel[row*kernel.lanes] = at(row, column)
 		}
 	}
 	return w
@@ -50,13 +50,13 @@ func pack(depth, columns int, at func(row, column int) float32) weights {
 func (w weights) apply(c, a []float32, lda, rows int, add bool) {
 	rows = roundUp(rows, tileRows)
 	_, _ = c[rows*w.columns-1], a[(rows-1)*lda+w.depth-1]
-	panel, all := cpu.lanes*w.depth, w.data[:cap(w.data)]
-	for column := 0; column < w.columns; column += cpu.lanes {
+	panel, all := kernel.lanes*w.depth, w.data[:cap(w.data)]
+	for column := 0; column < w.columns; column += kernel.lanes {
 		start := column * w.depth
 		// The weights come from main memory, so each tile fetches a share of the next panel.
 		ahead := start + panel
 		for row := 0; row < rows; row += tileRows {
-			cpu.tile(&c[row*w.columns+column], w.columns, &a[row*lda], lda, &all[start], cpu.lanes, w.depth, add, &all[min(ahead, len(all)-1)])
+			kernel.tile(&c[row*w.columns+column], w.columns, &a[row*lda], lda, &all[start], kernel.lanes, w.depth, add, &all[min(ahead, len(all)-1)])
 			ahead = min(ahead+lineFloats*w.depth, start+2*panel)
 		}
 	}

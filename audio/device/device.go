@@ -1,0 +1,127 @@
+package device
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/gordonklaus/portaudio"
+
+	"voiceloop/audio"
+)
+
+// stallLimit is how long a stream may go without a callback before its device counts as gone.
+const stallLimit = time.Second
+
+// Options choose the devices. An empty name means the system's default.
+type Options struct {
+	Mic, Speaker     string
+	NoMic, NoSpeaker bool
+	// Notify is told when a device goes and comes back.
+	Notify func(message string)
+}
+
+// Device is a microphone and a speaker, which stay open until Close.
+type Device struct {
+	options Options
+	player  *audio.Player
+	blocks  chan block
+	streams []*stream
+	opened  bool
+}
+
+// Open starts playing player's sound, and capturing.
+func Open(options Options, player *audio.Player) (*Device, error) {
+	d := &Device{options: options, player: player, blocks: make(chan block, 512)}
+	return d, d.open(options.Mic, options.Speaker)
+}
+
+func (d *Device) open(micName, speakerName string) error {
+	if err := portaudio.Initialize(); err != nil {
+		return fmt.Errorf("%w: %w", ErrNone, err)
+	}
+	d.opened = true
+	start := func(skip bool, dir direction, name string, player *audio.Player) error {
+		if skip {
+			return nil
+		}
+		s, err := open(dir, name, player, d.blocks)
+		if err != nil {
+			d.Close()
+			return err
+		}
+		d.streams = append(d.streams, s)
+		return nil
+	}
+	if err := start(d.options.NoMic, mic, micName, nil); err != nil {
+		return err
+	}
+	return start(d.options.NoSpeaker, speaker, speakerName, d.player)
+}
+
+// Names returns the names of the open devices, the microphone first.
+func (d *Device) Names() (names []string) {
+	for _, s := range d.streams {
+		names = append(names, s.name)
+	}
+	return names
+}
+
+// Close ends the streams. PortAudio sees new devices only after that.
+func (d *Device) Close() {
+	for _, s := range d.streams {
+		s.close()
+	}
+	if d.opened {
+		_ = portaudio.Terminate() // fails only if it was not initialised
+	}
+	d.streams, d.opened = nil, false
+}
+
+// Run gives the sound to listener, which may be nil, until ctx ends. If a device goes, it opens it
+// again or else the default, for as long as that takes.
+func (d *Device) Run(ctx context.Context, listener audio.Listener) error {
+	watch := time.NewTicker(stallLimit)
+	defer watch.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case b := <-d.blocks:
+			if listener == nil {
+				continue
+			}
+			if samples := b.from.toMicRate.Convert(b.samples[:b.count]); b.from.player != nil {
+				listener.Played(samples)
+			} else if err := listener.Heard(samples); err != nil {
+				return err
+			}
+		case <-watch.C:
+			d.check()
+			watch.Reset(stallLimit)
+		}
+	}
+}
+
+func (d *Device) check() {
+	for _, s := range d.streams {
+		if s.calls.Swap(0) == 0 {
+			d.options.Notify(fmt.Sprintf("The sound device %q has stopped; waiting for it or another.", s.name))
+			d.Close()
+			break
+		}
+	}
+	if d.opened {
+		return
+	}
+	o, err := d.options, errors.ErrUnsupported
+	for _, names := range [][2]string{{o.Mic, o.Speaker}, {o.Mic, ""}, {"", o.Speaker}, {"", ""}} {
+		if err != nil {
+			err = d.open(names[0], names[1])
+		}
+	}
+	if err == nil {
+		d.options.Notify(fmt.Sprintf("Sound is back, through %q.", d.Names()))
+	}
+}

@@ -1,0 +1,109 @@
+package stt
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	whisper "github.com/ggerganov/whisper.cpp/bindings/go"
+
+	"voiceloop/audio"
+)
+
+const (
+	// Given a short window, Whisper may start over when it runs out of speech. It then gives
+	// the end of the text about a third of its belief, and next to none where the words are really said again.
+	restartBelief = 0.1
+	// A run of tokens that comes this often, and fills this many, may be a loop.
+	loopCount, loopTokens = 3, 6
+	// No one says more tokens than this in a second. Scripts other than Latin come nearest.
+	tokensPerSecond = 20
+	maxTokens       = 440
+	// OpenAI's thresholds for a clip with no speech: its own token's probability, and the text's mean log probability.
+	noSpeech, unlikely = 0.6, -1.0
+)
+
+// reading is one pass over a clip.
+type reading struct {
+	tokens   []whisper.Token
+	doubtful bool // it looped, and was cut back
+}
+
+// read decodes greedily.
+func (m *Model) read(ctx context.Context, samples []float32, window int) (reading, error) {
+	n, end := m.network, m.network.Whisper_token_eot()
+	if err := n.encode(samples, window); err != nil {
+		return reading{}, err
+	}
+	logits, err := n.decode(m.start[:1], 0)
+	if err != nil {
+		return reading{}, err
+	}
+	_, total := best(logits)
+	silent := math.Exp(float64(logits[n.Whisper_token_not()-1])-total) > noSpeech
+
+	var tokens []whisper.Token
+	logProbability := 0.0
+	limit := min(maxTokens, 8+len(samples)*tokensPerSecond/audio.MicRate)
+	for next, past := m.start[1:], 1; ctx.Err() == nil; next, past = tokens[len(tokens)-1:], past+len(next) {
+		if logits, err = n.decode(next, past); err != nil {
+			return reading{}, err
+		}
+		token, total := best(logits[:end+1])
+		logProbability += float64(logits[token]) - total
+		restarts := window < fullWindow && len(tokens) > 1 && token == tokens[0] && tokens[1] != token
+		if token == end || restarts && math.Exp(float64(logits[end])-total) > restartBelief {
+			break
+		}
+		tokens = append(tokens, token)
+		// In the full window, repetition is believed for as long as the clip has time for it.
+		if period := loop(tokens); len(tokens) >= limit || period > 0 && window < fullWindow {
+			for period > 0 && repeats(tokens, period) > 1 {
+				tokens = tokens[:len(tokens)-period]
+			}
+			return reading{tokens, true}, nil
+		}
+	}
+	if silent && logProbability/float64(len(tokens)+1) < unlikely {
+		tokens = nil
+	}
+	return reading{tokens: tokens}, ctx.Err()
+}
+
+// best returns the likeliest token, and the logarithm of the sum of the exponentials of logits.
+func best(logits []float32) (whisper.Token, float64) {
+	const negligible = 14
+	index, top := 0, logits[0]
+	for i, logit := range logits {
+		if logit > top {
+			index, top = i, logit
+		}
+	}
+	sum := 0.0
+	for _, logit := range logits {
+		if logit > top-negligible {
+			sum += math.Exp(float64(logit - top))
+		}
+	}
+	return whisper.Token(index), float64(top) + math.Log(sum)
+}
+
+// repeats counts how often the last so many tokens come in a row.
+func repeats(tokens []whisper.Token, period int) int {
+	count, last := 1, tokens[len(tokens)-period:]
+	for at := len(tokens) - 2*period; at >= 0 && slices.Equal(tokens[at:at+period], last); at -= period {
+		count++
+	}
+	return count
+}
+
+// loop returns the length of the run of tokens that the text is stuck on, or 0.
+func loop(tokens []whisper.Token) int {
+	for period := 1; 2*period <= len(tokens); period++ {
+		// A whole sentence need come only twice.
+		if count := repeats(tokens, period); count*period >= loopTokens && (count >= loopCount || count > 1 && period >= loopTokens) {
+			return period
+		}
+	}
+	return 0
+}

@@ -1,0 +1,93 @@
+// Package stt turns speech into text with whisper.cpp, encoding only as much time as was spoken.
+package stt
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+
+	whisper "github.com/ggerganov/whisper.cpp/bindings/go"
+
+	"voiceloop/audio"
+	"voiceloop/internal/cores"
+)
+
+const (
+	positionSamples = audio.MicRate / 50
+	fullWindow      = 1500
+	// margin is the silence, in positions, encoded after a clip. With less, Whisper misses the end more often.
+	margin = 80
+	// MaxSamples, 30 s, is the longest clip.
+	MaxSamples = fullWindow * positionSamples
+)
+
+
+// Model is a loaded Whisper. It may be used concurrently.
+type Model struct {
+	// Full makes it encode 30 s for every clip, as Whisper was trained.
+	Full bool
+
+	network *network
+	budget  *cores.Budget
+	start   []whisper.Token // the tokens that ask for a transcript in the language
+}
+
+// Open loads a ggml file, to hear the language with that ISO 639-1 code.
+func Open(path, language string, budget *cores.Budget) (*Model, error) {
+	n, err := loadNetwork(path, budget.Threads)
+	if err != nil {
+		return nil, err
+	}
+	m := &Model{Full: HasGPU(), network: n, budget: budget, start: []whisper.Token{n.Whisper_token_sot()}}
+	switch id := n.Whisper_lang_id(language); {
+	case id < 0:
+		return nil, fmt.Errorf("whisper knows no language %q; give a code such as en, de or fr", language)
+	case n.Whisper_is_multilingual() != 0:
+		m.start = append(m.start, n.Whisper_token_lang(id), n.Whisper_token_transcribe())
+	case id != 0:
+		return nil, fmt.Errorf("%s hears only English, not %q", path, language)
+	}
+	m.start = append(m.start, n.Whisper_token_not())
+	return m, nil
+}
+
+// Transcribe returns the words in a clip of up to MaxSamples, or "" if it has none.
+func (m *Model) Transcribe(ctx context.Context, samples []float32) (string, error) {
+	if len(samples) > MaxSamples {
+		return "", fmt.Errorf("whisper hears 30 s at a time, not %v", audio.Duration(len(samples), audio.MicRate))
+	}
+	var result reading
+	err := m.budget.Do(ctx, 0, func() (err error) {
+		defer m.network.watch(ctx)()
+		// ggml's fast matrix products need a multiple of 16.
+		if window := (len(samples)/positionSamples + margin + 15) / 16 * 16; !m.Full && window < fullWindow {
+			if result, err = m.read(ctx, samples, window); err != nil || !result.doubtful {
+				return err
+			}
+		}
+		result, err = m.read(ctx, samples, fullWindow)
+		return err
+	})
+	if err := cmp.Or(ctx.Err(), err); err != nil {
+		return "", err
+	}
+	var text strings.Builder
+	for _, token := range result.tokens {
+		text.WriteString(m.network.Whisper_token_to_str(token))
+	}
+	return clean(text.String()), nil
+}
+
+// captions are how subtitles, on which Whisper was trained, describe sounds.
+var captions = regexp.MustCompile(`\[[^\]]*\]?|\([^)]*\)?|\*[^*]*\*|[♪♫][^♪♫]*[♪♫]?|^\s*(?:-\s|>>)`)
+
+func clean(text string) string {
+	text = strings.Join(strings.Fields(captions.ReplaceAllString(strings.ToValidUTF8(text, ""), " ")), " ")
+	if !strings.ContainsFunc(text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
+		return ""
+	}
+	return text
+}
