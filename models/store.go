@@ -6,10 +6,12 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -22,6 +24,8 @@ type Store struct {
 	// Progress is where downloads and imports are shown; as bars, if Bars is set.
 	Progress io.Writer
 	Bars     bool
+	// Offline makes a missing file an error.
+	Offline bool
 }
 
 // NewStore returns the user's store, as VOICELOOP_MODELS and HF_ENDPOINT describe it.
@@ -61,6 +65,9 @@ func (s *Store) Derive(ctx context.Context, name string, build func(part string)
 	if exists(path) {
 		return path, nil
 	}
+	if s.Offline {
+		return "", fmt.Errorf("%s is missing; run make setup", path)
+	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return "", err
 	}
@@ -86,6 +93,11 @@ func (s *Store) Derive(ctx context.Context, name string, build func(part string)
 		return "", err
 	}
 	return path, os.Remove(lock.Path())
+}
+
+// Has says whether all the named files are there.
+func (s *Store) Has(names ...string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool { return !exists(filepath.Join(s.Dir, name)) })
 }
 
 // Adopt takes in every file under dir that has the checksum of a model, and returns how many there were.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -20,10 +21,13 @@ const (
 	fullWindow      = 1500
 	// margin is the silence, in positions, encoded after a clip. With less, Whisper misses the end more often.
 	margin = 80
+	// A clip shorter than oneWord, 1.2 s, loops and is misheard much more in a window under wordWindow.
+	oneWord, wordWindow = 60, 320
+	// silence is the level, -80 dBFS, under which Whisper makes up a word.
+	silence = 1e-4
 	// MaxSamples, 30 s, is the longest clip.
 	MaxSamples = fullWindow * positionSamples
 )
-
 
 // Model is a loaded Whisper. It may be used concurrently.
 type Model struct {
@@ -59,16 +63,17 @@ func (m *Model) Transcribe(ctx context.Context, samples []float32) (string, erro
 	if len(samples) > MaxSamples {
 		return "", fmt.Errorf("whisper hears 30 s at a time, not %v", audio.Duration(len(samples), audio.MicRate))
 	}
+	if audio.Level(samples) < silence {
+		return "", nil
+	}
 	var result reading
 	err := m.budget.Do(ctx, 0, func() (err error) {
 		defer m.network.watch(ctx)()
-		// ggml's fast matrix products need a multiple of 16.
-		if window := (len(samples)/positionSamples + margin + 15) / 16 * 16; !m.Full && window < fullWindow {
+		for _, window := range m.windows(len(samples) / positionSamples) {
 			if result, err = m.read(ctx, samples, window); err != nil || !result.doubtful {
-				return err
+				break
 			}
 		}
-		result, err = m.read(ctx, samples, fullWindow)
 		return err
 	})
 	if err := cmp.Or(ctx.Err(), err); err != nil {
@@ -79,6 +84,18 @@ func (m *Model) Transcribe(ctx context.Context, samples []float32) (string, erro
 		text.WriteString(m.network.Whisper_token_to_str(token))
 	}
 	return clean(text.String()), nil
+}
+
+// windows lists the sizes to try for a clip of so many positions, until one is not in doubt.
+func (m *Model) windows(clip int) []int {
+	fitted := (clip + margin + 15) / 16 * 16 // ggml's fast matrix products need a multiple of 16
+	if clip < oneWord {
+		fitted = wordWindow
+	}
+	if m.Full {
+		fitted = fullWindow
+	}
+	return slices.Compact([]int{min(fitted, fullWindow), min(fitted+wordWindow, fullWindow), fullWindow})
 }
 
 // captions are how subtitles, on which Whisper was trained, describe sounds.

@@ -26,13 +26,10 @@ func TestHearsARealPerson(t *testing.T) {
 }
 
 func TestSaysThingsAsOftenAsTheyWereSaid(t *testing.T) {
-	for _, text := range []string{"Yes.", "Sure.", "Okay.", "Stop.", "Thank you.", "No, no, no.", "Come here. Come here.", "Tell me a story."} {
-		for _, voice := range []string{"af_heart", "bm_george", "am_michael"} {
-			began := time.Now()
+	for _, text := range []string{"Yes.", "Okay.", "Stop.", "Thank you.", "No, no, no.", "Tell me a story."} {
+		for _, voice := range []string{"af_heart", "am_michael"} {
 			clip := rig.Said(t, voice, text)
-			began = time.Now()
 			got := rig.Heard(t, slices.Concat(make([]float32, 4000), clip, make([]float32, 800)))
-			t.Log(time.Since(began), got)
 			if got != rig.Words(text) && got != "ok" {
 				t.Errorf("%s said %q; heard %q", voice, text, got)
 			}

@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"voiceloop/internal/onnx"
+	"voiceloop/models"
 	"voiceloop/tts/vocoder"
 )
 
@@ -56,10 +57,17 @@ func summary(frames []float32) []float64 {
 	return out
 }
 
+func calibrationFile(voice string) string { return filepath.Join(derived, voice+".calibration") }
+
+// Prepared says whether the model and the voice are ready to load, with nothing to fetch or measure.
+func Prepared(store *models.Store, voice string) bool {
+	return store.Has(calibrationFile(voice), frontPart.file(), spectrumPart.file(), vocoderPart.file())
+}
+
 // calibrate loads the voice's calibration, which is measured the first time.
 func (v *Voice) calibrate(ctx context.Context, name string) (*calibration, error) {
 	store := v.engine.store
-	path, err := store.Derive(ctx, filepath.Join(derived, name+".calibration"), func(part string) error {
+	path, err := store.Derive(ctx, calibrationFile(name), func(part string) error {
 		fmt.Fprintf(store.Progress, "Calibrating the voice %s\n", name)
 		return v.measure(ctx, part)
 	})

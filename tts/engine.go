@@ -64,7 +64,7 @@ func Open(ctx context.Context, store *models.Store, budget *cores.Budget) (*Engi
 	var group errgroup.Group
 	load := func(p graphPart, open func(path string) error) {
 		group.Go(func() error {
-			path, err := store.Derive(ctx, filepath.Join(derived, p.name+".onnx"), func(part string) error { return p.cut(part, stock) })
+			path, err := store.Derive(ctx, p.file(), func(part string) error { return p.cut(part, stock) })
 			if err != nil {
 				return err
 			}
@@ -89,6 +89,8 @@ func Open(ctx context.Context, store *models.Store, budget *cores.Budget) (*Engi
 	group.Go(func() error { return e.readVocab(ctx) })
 	return e, group.Wait()
 }
+
+func (p graphPart) file() string { return filepath.Join(derived, p.name+".onnx") }
 
 func (p graphPart) cut(path string, stock func() (*onnx.Graph, error)) error {
 	graph, err := stock()

@@ -32,20 +32,20 @@ func Open(ctx context.Context, store *models.Store) (*Model, error) {
 // Stream follows one microphone.
 type Stream struct {
 	model *Model
-	input [contextSamples + FrameSamples]float32
+	input []float32
 	state onnx.Tensor
 }
 
 // Stream starts a stream in silence.
 func (m *Model) Stream() *Stream {
-	return &Stream{model: m, state: onnx.Floats(make([]float32, 2*128), 2, 1, 128)}
+	return &Stream{model: m, input: make([]float32, contextSamples+FrameSamples), state: onnx.Floats(make([]float32, 2*128), 2, 1, 128)}
 }
 
 // Speech returns the probability that the next frame holds speech.
 func (s *Stream) Speech(ctx context.Context, frame []float32) (float32, error) {
-	copy(s.input[:], s.input[FrameSamples:])
+	copy(s.input, s.input[FrameSamples:])
 	copy(s.input[contextSamples:], frame)
-	out, err := s.model.session.Run(ctx, onnx.Floats(s.input[:], 1, int64(len(s.input))), s.state, onnx.Tensor{Ints: []int64{audio.MicRate}})
+	out, err := s.model.session.Run(ctx, onnx.Floats(s.input, 1, int64(len(s.input))), s.state, onnx.Tensor{Ints: []int64{audio.MicRate}})
 	if err != nil {
 		return 0, err
 	}

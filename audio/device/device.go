@@ -125,3 +125,17 @@ func (d *Device) check() {
 		d.options.Notify(fmt.Sprintf("Sound is back, through %q.", d.Names()))
 	}
 }
+
+// Probe says whether Open would find the devices, without opening them.
+func Probe(options Options) (err error) {
+	if err := portaudio.Initialize(); err != nil {
+		return fmt.Errorf("%w: %w", ErrNone, err)
+	}
+	if !options.NoMic {
+		_, err = mic.find(options.Mic)
+	}
+	if !options.NoSpeaker && err == nil {
+		_, err = speaker.find(options.Speaker)
+	}
+	return errors.Join(err, portaudio.Terminate())
+}

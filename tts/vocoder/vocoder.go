@@ -121,7 +121,9 @@ func (c *Clause) Window(ctx context.Context, lo, hi int) ([]float32, error) {
 		return nil, err
 	}
 	y := newSignal(wanted, m.post.products[0].columns)
-	m.work(func(w *workspace) { m.post.apply(y, x.padded(wanted.widen(m.post.reach), 0.01), wanted, false, &w.spectra) })
+	m.work(func(w *workspace) {
+		m.post.apply(y, x.padded(wanted.widen(m.post.reach), 0.01), wanted, false, &w.spectra)
+	})
 	return m.synthesise(y, span{lo * FrameSamples, hi * FrameSamples}), nil
 }
 

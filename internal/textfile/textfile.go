@@ -1,0 +1,58 @@
+// Package textfile reads and writes the files that people edit by hand.
+package textfile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxSize, 1 MiB, is the most that is read.
+const MaxSize = 1 << 20
+
+// Decode follows and drops a byte-order mark. Text without one is left as it is.
+func Decode(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
+
+// Read returns a file's text.
+func Read(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(Decode(file), MaxSize+1))
+	if len(data) > MaxSize {
+		return "", fmt.Errorf("%s is larger than 1 MiB", path)
+	}
+	return string(data), err
+}
+
+// Write replaces a file, or the one it links to, in one step. Only its owner can read the result.
+func Write(path, text string) error {
+	if len(text) > MaxSize {
+		return fmt.Errorf("%s would be larger than 1 MiB", path)
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, []byte(text), 0o600, renameio.WithTempDir(filepath.Dir(path)), renameio.IgnoreUmask(),
+		renameio.WithStaticPermissions(0o600))
+}
+
+// Create writes a file unless it is there already.
+func Create(path, text string) error {
+	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return Write(path, text)
+}

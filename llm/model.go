@@ -1,0 +1,180 @@
+package llm
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/ollama/ollama/api"
+
+	"voiceloop/internal/chat"
+)
+
+const (
+	loadLimit = 5 * time.Minute
+	// askTokens bounds an answer in JSON.
+	askTokens = 400
+)
+
+// Options are the same for every request, since a change would make Ollama load the model again.
+type Options struct {
+	Context, MaxTokens int
+	Temperature        float64
+	// Patience is how long the model may go without a word.
+	Patience time.Duration
+}
+
+// Model is a loaded model. It may be used concurrently.
+type Model struct {
+	Name    string
+	server  *Server
+	options Options
+}
+
+// Load checks that the named model is local, and has the server keep it in memory until Close.
+func (s *Server) Load(ctx context.Context, name string, options Options) (*Model, error) {
+	showCtx, cancel := context.WithTimeout(ctx, startLimit)
+	defer cancel()
+	shown, err := s.client.Show(showCtx, &api.ShowRequest{Model: name})
+	if err != nil {
+		return nil, fmt.Errorf("cannot look up the model %q in Ollama at %s: %w", name, s.URL.Host, err)
+	}
+	if shown.RemoteHost+shown.RemoteModel != "" || cloudName.MatchString(name) {
+		return nil, errCloud(name)
+	}
+	// Past the length it was trained for, Ollama would drop old messages without saying so.
+	if trained, ok := shown.ModelInfo[fmt.Sprint(shown.ModelInfo["general.architecture"], ".context_length")].(float64); ok {
+		options.Context = min(options.Context, int(trained))
+	}
+	m := &Model{name, s, options}
+	return m, m.stream(ctx, m.request(nil, nil), loadLimit, discard)
+}
+
+// PromptTokens is the room for a prompt.
+func (m *Model) PromptTokens() int { return m.options.Context - m.options.MaxTokens }
+
+func discard(string) error { return nil }
+
+func (m *Model) request(messages []chat.Message, overrides map[string]any) *api.ChatRequest {
+	request := &api.ChatRequest{Model: m.Name, Think: &api.ThinkValue{Value: false}, KeepAlive: &api.Duration{Duration: -1},
+		Options: map[string]any{"num_ctx": m.options.Context, "num_predict": m.options.MaxTokens, "temperature": m.options.Temperature}}
+	if m.server.Private {
+		request.Options["num_thread"] = max(1, runtime.NumCPU()/2) // the rest speak while it writes
+	}
+	maps.Copy(request.Options, overrides)
+	for _, message := range messages {
+		request.Messages = append(request.Messages, api.Message{Role: message.Role, Content: message.Content})
+	}
+	return request
+}
+
+// stream makes a request and calls got with each piece of the answer.
+func (m *Model) stream(ctx context.Context, request *api.ChatRequest, patience time.Duration, got func(string) error) error {
+	if err := m.server.ensure(ctx); err != nil {
+		return err
+	}
+	watched, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stalled := time.AfterFunc(patience, cancel)
+	defer stalled.Stop()
+	done := false
+	err := m.server.client.Chat(watched, request, func(r api.ChatResponse) error {
+		stalled.Stop()
+		defer stalled.Reset(patience)
+		done = r.Done
+		return got(r.Message.Content)
+	})
+	switch _, unreachable := errors.AsType[net.Error](err); {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case err == nil && done:
+		return nil
+	case watched.Err() != nil:
+		err = fmt.Errorf("it was silent for %v; if it is only slow, raise --model-timeout", patience)
+		m.server.Close()
+	case unreachable, err == nil:
+		err = cmp.Or(err, errors.New("its answer broke off"))
+		m.server.Close()
+	}
+	return fmt.Errorf("the model %s on Ollama at %s failed: %w", m.Name, m.server.URL.Host, err)
+}
+
+// Chat calls say with each piece of the reply that is meant for the person.
+func (m *Model) Chat(ctx context.Context, messages []chat.Message, say func(string) error) error {
+	var raw strings.Builder
+	var f filter
+	said := false
+	pass := func(text string) error {
+		if said = said || strings.TrimSpace(text) != ""; !said || text == "" {
+			return nil
+		}
+		return say(text)
+	}
+	err := m.stream(ctx, m.request(messages, nil), m.options.Patience, func(piece string) error {
+		if raw.WriteString(piece); repeating(raw.String()) {
+			return errors.New("it kept repeating itself")
+		}
+		return pass(f.push(piece))
+	})
+	if err == nil {
+		err = pass(f.flush())
+	}
+	switch {
+	case err != nil:
+		return err
+	case f.toolCall:
+		return fmt.Errorf("the model %s tried to use a tool that it does not have; nothing was done", m.Name)
+	case !said:
+		return fmt.Errorf("the model %s gave an empty answer", m.Name)
+	}
+	return nil
+}
+
+// Prime puts messages in Ollama's cache.
+func (m *Model) Prime(ctx context.Context, messages []chat.Message) error {
+	return m.stream(ctx, m.request(messages, map[string]any{"num_predict": 1}), m.options.Patience, discard)
+}
+
+// Ask returns the model's likeliest answer in a JSON schema. It may be cut off.
+func (m *Model) Ask(ctx context.Context, messages []chat.Message, schema json.RawMessage) (string, error) {
+	request := m.request(messages, map[string]any{"num_predict": askTokens, "temperature": 0})
+	request.Format = schema
+	var answer strings.Builder
+	err := m.stream(ctx, request, m.options.Patience, func(piece string) error {
+		_, err := answer.WriteString(piece)
+		return err
+	})
+	return answer.String(), err
+}
+
+// OnGPU returns the share of the model that is in a GPU's memory.
+func (m *Model) OnGPU(ctx context.Context) (float64, error) {
+	ctx, cancel := context.WithTimeout(ctx, answerLimit)
+	defer cancel()
+	running, err := m.server.client.ListRunning(ctx)
+	if err != nil {
+		return 0, err
+	}
+	for _, model := range running.Models {
+		if shortName(model.Name) == shortName(m.Name) && model.Size > 0 {
+			return float64(model.SizeVRAM) / float64(model.Size), nil
+		}
+	}
+	return 0, fmt.Errorf("the model %s is not loaded", m.Name)
+}
+
+// Close lets the user's Ollama unload the model. A private one is about to stop anyway.
+func (m *Model) Close() {
+	if !m.server.Private {
+		request := m.request(nil, nil)
+		request.KeepAlive = &api.Duration{}
+		_ = m.stream(context.Background(), request, answerLimit, discard) // a server that has gone holds no model
+	}
+}

@@ -1,0 +1,107 @@
+// Package loop is the conversation: one goroutine that listens, prepares a reply in each pause,
+// releases it when the turn is over, and gives way when spoken over.
+package loop
+
+import (
+	"context"
+	"time"
+
+	"voiceloop/audio"
+	"voiceloop/internal/chat"
+)
+
+// Frame is a few hundredths of a second from the microphone, at audio.MicRate.
+type Frame struct {
+	Samples []float32
+	Speech  float32 // the probability that a person is speaking
+	Dead    bool    // the microphone gave only zeros
+}
+
+// Speaker plays sound at audio.SpeakerRate. Its methods do not wait, and may be called concurrently.
+type Speaker interface {
+	Play(samples []float32)
+	// Cue plays a short sound at once, apart from the speech.
+	Cue(samples []float32)
+	Pause(paused bool)
+	// Drop forgets the speech not yet heard, and ends any pause.
+	Drop()
+	// Unheard is the number of samples of speech still to be played.
+	Unheard() int
+}
+
+// Endpoint is where the person is. Any of its channels may be nil.
+type Endpoint struct {
+	Frames <-chan Frame
+	// Lines are typed turns. Each is taken when the reply before it is over.
+	Lines <-chan string
+	// Keys interrupt the reply.
+	Keys <-chan struct{}
+	// Ended is closed when the person has no more to say. So is Lines. The conversation ends after its last reply.
+	Ended   <-chan struct{}
+	Speaker Speaker
+	// Deaf says that the microphone is no use while a reply plays.
+	Deaf bool
+}
+
+// Transcriber returns the words in up to 30 s of sound, or "".
+type Transcriber interface {
+	Transcribe(ctx context.Context, samples []float32) (string, error)
+}
+
+// Judge tells from the sound of a turn, and of the pause after it, whether it is finished.
+type Judge interface {
+	Finished(ctx context.Context, samples []float32) (bool, error)
+}
+
+// Model writes replies.
+type Model interface {
+	// Chat calls say with each piece of the reply.
+	Chat(ctx context.Context, messages []chat.Message, say func(string) error) error
+	// Prime has the model read messages, so that a prompt that starts with them is answered sooner.
+	Prime(ctx context.Context, messages []chat.Message) error
+}
+
+// Voice says the text that arrives on words, until that is closed.
+type Voice interface {
+	Speak(ctx context.Context, words <-chan string, to audio.Sink) error
+}
+
+// Persona is the source of the system prompt.
+type Persona interface {
+	// Prompt returns it as of now. Facts that were learnt in the conversation are in its history,
+	// and are left out until fresh is set, so that the model's cache holds.
+	Prompt(fresh bool) string
+	// Changed signals that the prompt may have been edited.
+	Changed() <-chan struct{}
+}
+
+// Memory keeps what the person says about themselves.
+type Memory interface {
+	// Command returns the answer to "remember…" or "forget…", and nil for anything else. It changes nothing.
+	Command(text string) *chat.Command
+	// Learn keeps the lasting facts in said, the person's words in one turn of conversation.
+	Learn(ctx context.Context, conversation []chat.Message, said string) error
+}
+
+// Parts are the stages. Judge, Voice and Memory may be nil.
+type Parts struct {
+	Transcriber Transcriber
+	Judge       Judge
+	Model       Model
+	Voice       Voice
+	Persona     Persona
+	Memory      Memory
+	// Report is given every event, on the conversation's goroutine.
+	Report func(Event)
+}
+
+// Options are the user's choices.
+type Options struct {
+	// Silence is the shortest pause that ends a turn.
+	Silence time.Duration
+	// PromptTokens is the room for the system prompt and the history.
+	PromptTokens int
+	Greet, Chime bool
+	// Wake is the phrase that speech must start with, if any.
+	Wake string
+}

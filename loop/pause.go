@@ -1,0 +1,130 @@
+package loop
+
+import (
+	"context"
+	"time"
+
+	"voiceloop/audio"
+	"voiceloop/turn"
+)
+
+const (
+	// Less speech than this is a click or a breath.
+	shortestSpeech = 90 * time.Millisecond
+	// A turn that sounds unfinished is judged again this often, and is over after longestPause anyway.
+	judgeEvery, longestPause = 220 * time.Millisecond, 1800 * time.Millisecond
+	// A finished turn stays open until its answer can be heard, but not for longer than this.
+	openUntil = time.Second
+	// A held reply goes on once a sound that was no interruption has been over for this long.
+	resumeAfter = 350 * time.Millisecond
+	// Words over the last of a reply answer it.
+	nearlyOver = 500 * time.Millisecond
+	// With a wake phrase, speech within this time of a reply needs none.
+	followUp = 8 * time.Second
+)
+
+// pause is a quiet in an utterance, and the work done in case it is the end. None of that shows
+// until its reply is released.
+type pause struct {
+	ctx    context.Context
+	cancel context.CancelFunc
+	began  time.Time
+	tail   *piece
+	reply  *reply
+
+	judging, finished bool
+	nextJudgement     time.Duration
+}
+
+func (p *pause) abandon() {
+	if p.cancel(); p.reply != nil {
+		p.reply.cancel()
+	}
+}
+
+func (c *conversation) beginPause() {
+	u := c.speech
+	p := &pause{began: time.Now(), tail: &piece{done: true}, finished: c.Judge == nil}
+	p.ctx, p.cancel = context.WithCancel(u.ctx)
+	if u.pause = p; micTime(u.voiced) >= shortestSpeech {
+		p.tail = c.transcribe(p.ctx, last(u.sound, u.tail))
+	}
+}
+
+// weigh takes the pause as far as its length and its results so far allow.
+func (c *conversation) weigh() {
+	u, p := c.speech, c.speech.pause
+	quiet := micTime(u.quiet)
+	if p.reply == nil && !c.consider(quiet) || quiet < c.Silence {
+		return
+	}
+	if !p.finished && !p.judging && quiet >= p.nextJudgement {
+		c.judge(quiet)
+	}
+	over := (p.finished || quiet >= longestPause) && quiet >= p.reply.grace
+	if over && (p.reply.ready() || c.Chime || quiet >= openUntil) {
+		c.end()
+		if c.Chime {
+			c.Speaker.Cue(audio.Chime())
+		}
+		c.release(p.reply)
+	}
+}
+
+// consider acts on the transcript once it is whole, and says whether a reply is now being prepared.
+func (c *conversation) consider(quiet time.Duration) bool {
+	u := c.speech
+	heard, whole := u.transcript()
+	text, addressed := c.addressed(heard)
+	switch {
+	case !whole:
+		return false
+	case text == "" && u.earlier == "", !addressed, c.reply != nil && c.reply.ignores(text):
+		if quiet >= max(c.Silence, resumeAfter) {
+			if c.end(); text == "" && heard != "" { // the wake phrase alone
+				c.interrupt()
+				c.awake = time.Now().Add(followUp)
+				c.Speaker.Cue(audio.Chime())
+			}
+		}
+		return false
+	case c.reply == nil:
+	case quiet < c.Silence: // half of "I see" would cancel the reply for good
+		return false
+	case turn.IsStop(text):
+		c.interrupt()
+		c.end()
+		return false
+	default:
+		if u.continues {
+			u.earlier, c.reply.unsaid = c.reply.said, true
+		}
+		c.interrupt()
+	}
+	r := c.prepare(turn.Join(u.earlier, text))
+	r.joined, r.grace, r.spoken, r.paused = u.earlier != "", turn.Grace(r.said), u.ended, u.pause.began
+	u.pause.reply = r
+	return true
+}
+
+// ignores says whether words spoken over r leave it to go on.
+func (r *reply) ignores(text string) bool {
+	if turn.IsStop(text) || r.done && r.Lead() < nearlyOver {
+		return false
+	}
+	return turn.IsBackchannel(text) || turn.IsEcho(text, r.heard())
+}
+
+func (c *conversation) judge(quiet time.Duration) {
+	p, sound := c.speech.pause, c.speech.sound
+	p.judging, p.nextJudgement = true, quiet+judgeEvery
+	c.spawn(p.ctx, func() func() {
+		finished, err := c.Judge.Finished(p.ctx, sound)
+		return func() {
+			// After a failure it is not asked again, and the pause runs its full length.
+			if p.judging, p.finished = err != nil, finished; err != nil {
+				c.Report(Error{"The end of the turn could not be judged: " + err.Error()})
+			}
+		}
+	})
+}

@@ -1,0 +1,111 @@
+package turn
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// The pause that is waited out after words that may dangle, and after those that plainly do.
+const (
+	shortGrace = 1100 * time.Millisecond
+	longGrace  = 2500 * time.Millisecond
+)
+
+// Words returns text as lower-case words, without punctuation.
+func Words(text string) []string {
+	return strings.FieldsFunc(strings.ToLower(strings.ReplaceAll(text, "’", "'")), notInWord)
+}
+
+func notInWord(r rune) bool { return !unicode.In(r, unicode.L, unicode.M, unicode.N) && r != '\'' }
+
+func ending(words string) *regexp.Regexp {
+	return regexp.MustCompile(`(?:^| )(?:` + words + `)$`)
+}
+
+func only(phrases string) *regexp.Regexp {
+	return regexp.MustCompile(`^(?:(?:` + phrases + `) ?)+$`)
+}
+
+var (
+	// No sentence ends on an article, a possessive, a conjunction, a bare subject or a filler.
+	dangles = ending(`the|a|an|my|your|our|their|its|every|and|or|but|because|if|whether|although|unless|than|whose|very|` +
+		`i'm|i'd|i'll|i've|it's|there's|what's|let's|um+|uh+|erm?|(?:can|could|would|will) you|can i|(?:and|but|if|that|so) (?:i|we|you)`)
+	// These usually want more, yet can end a question: "what is it made of?"
+	mayDangle = ending(`of|to|for|with|without|from|at|in|into|about|between|among|by|as|like|towards?|during|until|near|` +
+		`which|where|when|while|so|then|some|any|such|is|are|was|were|have|has|i|we|they|` +
+		`means?|called|named|needs?|wants?|wondering|thinking|says|get|make|find|set|add|explain|recommend|suggest|` +
+		`(?:tell|give|show|get|find|remind|bring|make|ask|teach) (?:me|us)|(?:turn|switch|put) (?:on|off|up|down)|` +
+		`(?:think|know|said|heard|remember|something|one) that`)
+
+	backchannel = only(`m+ ?h*m+|h+m+|m+|hum|uh ?huh|huh|aha|ah+|oh+|uh+|um+|ahem|yeah|yep|yes|ok|okay|right|sure|i see|got it|wow|cool|nice|ha`)
+	stop        = only(`ok|okay|please|no|oh|now|thanks|thank you|alright|all right|` + stopWords)
+	stopWord    = regexp.MustCompile(stopWords)
+)
+
+const stopWords = `stop talking|stop it|stop|be quiet|quiet|shut up|shush|hush|that's enough|enough|never ?mind|cancel|hold on|wait`
+
+// Grace is the pause to wait out after a transcript, however finished it sounded. Its rules are for English.
+func Grace(text string) time.Duration {
+	words := strings.Join(Words(text), " ")
+	switch {
+	case dangles.MatchString(words):
+		return longGrace
+	case mayDangle.MatchString(words), strings.HasSuffix(text, "..."), strings.HasSuffix(text, ","), strings.HasSuffix(text, "-"):
+		return shortGrace
+	}
+	return 0
+}
+
+// IsBackchannel says whether text only shows that the person is listening.
+func IsBackchannel(text string) bool { return backchannel.MatchString(strings.Join(Words(text), " ")) }
+
+// IsStop says whether text only asks for silence.
+func IsStop(text string) bool {
+	words := strings.Join(Words(text), " ")
+	return stop.MatchString(words) && stopWord.MatchString(words)
+}
+
+// IsEcho says whether text is a run of the words that were just spoken.
+func IsEcho(text, spoken string) bool {
+	const recent = 8 // words that can still be in the air
+	words := Words(spoken)
+	words = words[max(0, len(words)-recent):]
+	return strings.Contains(" "+strings.Join(words, " ")+" ", " "+strings.Join(Words(text), " ")+" ")
+}
+
+// Join puts together transcripts of consecutive speech. Whisper ends each as a sentence, which is
+// undone where the words run on.
+func Join(parts ...string) string {
+	parts = slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" })
+	for i := 0; i+1 < len(parts); i++ {
+		if Grace(parts[i]) > 0 {
+			parts[i] = strings.TrimRight(parts[i], ".?!-")
+		}
+	}
+	return strings.Join(parts, " ")
+}
+
+// AfterWake returns what follows the wake phrase, if text has it at or near its start. Whisper's
+// spelling of a name varies, so one letter in five may differ.
+func AfterWake(text, phrase string) (rest string, woken bool) {
+	const leadIn = 2 // words that may come first
+	want := strings.Join(Words(phrase), "")
+	spans := wordSpans.FindAllStringIndex(text, leadIn+len(Words(phrase))+1)
+	nearest := len([]rune(want))/5 + 1
+	for first := range min(leadIn+1, len(spans)) {
+		for _, last := range spans[first:] {
+			said := strings.Join(Words(text[spans[first][0]:last[1]]), "")
+			if distance := levenshtein.ComputeDistance(said, want); distance < nearest {
+				rest, woken, nearest = strings.TrimLeftFunc(text[last[1]:], notInWord), true, distance
+			}
+		}
+	}
+	return rest, woken
+}
+
+var wordSpans = regexp.MustCompile(`[\pL\pM\pN'’]+`)
