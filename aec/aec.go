@@ -48,6 +48,9 @@ func (c *Canceller) Heard(samples []float32) (*Block, error) {
 	for i := range b.Linear {
 		b.Linear[i] /= 1 << 15
 	}
+	if c.talk.playing < learning { // it cannot be told yet whether these are somebody's first words
+		b.Suppressed = b.Linear
+	}
 	return b, nil
 }
 

@@ -14,6 +14,8 @@ const (
 	spill = 0.002
 	// The room's gain is this quantile of those seen, so that a person's speech does not raise it.
 	gainQuantile = 0.6
+	// echoCorrelation lies between that of other speech, up to 0.34, and that of an echo, from 0.69.
+	echoCorrelation = 0.35
 	// A person is there once the evidence reaches enough. Each band over its margin adds to it, by up to 1 a block.
 	enough        = 4
 	evidenceDecay = 0.8
@@ -54,10 +56,13 @@ type doubleTalk struct {
 	history         []moment // the silence between replies is left out
 	silent, playing int
 	fit             [longestDelay]float64 // how well each delay explains what was heard
-	delay           int
-	gain, noise     bands
-	evidence        float64
-	person          int
+	// The squared rises behind fit, by which it is scaled to a correlation.
+	playedRises [longestDelay]float64
+	heardRises  float64
+	delay       int
+	gain, noise bands
+	evidence    float64
+	person      int
 }
 
 func newDoubleTalk() *doubleTalk {
@@ -133,16 +138,28 @@ func (d *doubleTalk) record(heard bands) {
 	for band, power := range heard {
 		rise[band] = growth(power, last.heard[band], 2*d.noise[band])
 	}
+	const kept = 1 - 2.0/remembered
+	d.heardRises *= kept
+	for _, heard := range rise {
+		d.heardRises += heard * heard
+	}
 	for delay := range d.fit {
-		d.fit[delay] *= 1 - 2.0/remembered
+		d.fit[delay] *= kept
+		d.playedRises[delay] *= kept
 		for band, played := range d.history[len(d.history)-1-delay].rise {
 			d.fit[delay] += played * rise[band]
+			d.playedRises[delay] += played * played
 		}
 	}
 }
 
 func (d *doubleTalk) refit() {
 	d.delay = slices.Index(d.fit[:], slices.Max(d.fit[:]))
+	// Early on, a person may have talked through all that has been played, and would be learnt as its echo.
+	if d.playing < settling && d.fit[d.delay] < echoCorrelation*math.Sqrt(d.heardRises*d.playedRises[d.delay]) {
+		d.gain = bands{}
+		return
+	}
 	sources, results := d.history[:len(d.history)-d.delay], d.history[d.delay:]
 	gains := make([]float64, 0, len(sources))
 	for band := range d.gain {

@@ -11,10 +11,10 @@ import (
 
 const (
 	// PreRoll is the sound kept from before speech is noticed, so that a soft first word is whole.
-	PreRoll = 416 * time.Millisecond
+	PreRoll = 512 * time.Millisecond
 	// Speech is transcribed piece by piece as it comes, so that the wait at its end does not grow
 	// with its length. A piece is cut off when longestTail is in hand, leaving shortestPiece on both sides.
-	longestTail, shortestPiece = 6 * time.Second, 1300 * time.Millisecond
+	longestTail, shortestPiece = 5 * time.Second, 1200 * time.Millisecond
 	// judged is the most sound that a Judge reads.
 	judged = 8 * time.Second
 	// A deaf endpoint's echo has died away this long after a reply.

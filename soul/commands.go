@@ -21,7 +21,7 @@ var (
 	everything    = regexp.MustCompile(`^(?:everything|it all|all)(?: (?:you know|you remember|i told you))?(?: about me)?$`)
 	lastThing     = regexp.MustCompile(`^(?:that|what i just (?:said|told you))$`)
 	aboutOneself  = regexp.MustCompile(`^(?:about )?(?:that|my|i|what|where|when)\b`)
-	yes           = regexp.MustCompile(`^(?:(?:yes|yeah|yep|sure|ok|okay|please|do|it|go ahead|forget (?:it|that)|correct|that's right|thanks) ?)+$`)
+	yes           = regexp.MustCompile(`^(?:(?:yes|yeah|yep|sure|ok|okay|please|do|it|go ahead|forget (?:it|that)|correct|that's right|thanks)(?: |$))+$`)
 	no            = regexp.MustCompile(`^(?:no|nope|do not|keep|cancel|never ?mind)\b`)
 	questionWords = regexp.MustCompile(`\b(?:where|when|who|how|you|know|told|said|fact|ever|everything)\b`)
 )

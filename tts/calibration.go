@@ -24,14 +24,17 @@ var calibrationText = []string{
 	"All right,", "Good evening!", "Of course.", "Who knows?", "Just a moment,", "It is a quarter to five.", "I can't find that one.",
 	"The hall light is now on,", "Shall I put it on your list?", "Six thick sticks, she says.", "Now, my own view is a little more mellow.",
 	"If you leave before nine,", "That's wonderful news, how did it happen?",
+	"Sadly, not today.", "Next, stir in the flour,", "Sorry, what was that?", "The train to Oxford,", "Most people need eight hours,",
+	"Her brother is a doctor.", "Keep it somewhere cool,", "The answer is forty-two.", "Blue, green or white?", "A walk would do you good!",
+	"The largest ocean is the Pacific.", "You could always ask a neighbour,", "They moved to Japan in June.", "Cats sleep for most of the day,",
 	"Tomorrow starts cloudy, with showers and a fresh breeze by the afternoon.",
 	"A volcano erupts when molten rock and gas build up under the ground. Eventually, the pressure forces them out through a vent.",
 }
 
 const (
-	summarySize = 2 * vocoder.FrameWidth
+	summarySize = 5 * vocoder.FrameWidth
 	// ridge is the penalty, as a share of the mean squared distance of a summary from their centre.
-	ridge = 0.02
+	ridge = 0.01
 )
 
 // calibration estimates the vocoder's statistics for a clause before the vocoder has run, by ridge
@@ -42,17 +45,19 @@ type calibration struct {
 	stats  [][]float32
 }
 
-// summary is the mean and deviation of each channel of the frames.
+// summary describes each channel of the frames: the mean and deviation of its values, the mean and
+// size of those above zero, which are what the vocoder mostly reads, and how fast they change.
 func summary(frames []float32) []float64 {
 	out, count := make([]float64, 0, summarySize), len(frames)/vocoder.FrameWidth
 	for channel := range slices.Chunk(frames, count) {
-		var sum, squares float64
-		for _, value := range channel {
-			sum += float64(value)
-			squares += float64(value) * float64(value)
+		var sum, squares, above, aboveSquares, steps float64
+		for i, value := range channel {
+			x, step := float64(value), float64(value-channel[max(0, i-1)])
+			positive := (x + math.Abs(x)) / 2
+			sum, squares, above, aboveSquares, steps = sum+x, squares+x*x, above+positive, aboveSquares+positive*positive, steps+step*step
 		}
-		mean := sum / float64(count)
-		out = append(out, mean, math.Sqrt(max(0, squares/float64(count)-mean*mean)))
+		n := float64(count)
+		out = append(out, sum/n, math.Sqrt(max(0, squares/n-sum*sum/n/n)), above/n, math.Sqrt(aboveSquares/n), math.Sqrt(steps/n))
 	}
 	return out
 }

@@ -64,7 +64,9 @@ func (l Language) phonemes(words string) (string, error) {
 			from, to, _ := strings.Cut(rule, ">")
 			symbols = strings.ReplaceAll(symbols, from, to)
 		}
-		out.WriteString(strings.ReplaceAll(syllabic.ReplaceAllString(symbols, "ᵊ$1"), "^", ""))
+		symbols = strings.ReplaceAll(syllabic.ReplaceAllString(symbols, "ᵊ$1"), "^", "")
+		// Kokoro swallows an "I" that has no stress.
+		out.WriteString(strings.TrimSpace(strings.ReplaceAll(" "+symbols+" ", " I ", " ˌI ")))
 		out.WriteString(words[mark[0]:mark[1]])
 		start = mark[1]
 	}

@@ -10,10 +10,12 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// The pause that is waited out after words that may dangle, and after those that plainly do.
+// The pause that is waited out after a statement, which more often leads up to something than a
+// question does; after words that may dangle; and after those that plainly do.
 const (
-	shortGrace = 1100 * time.Millisecond
-	longGrace  = 2500 * time.Millisecond
+	breathGrace = 560 * time.Millisecond
+	shortGrace  = 1100 * time.Millisecond
+	longGrace   = 2500 * time.Millisecond
 )
 
 // Words returns text as lower-case words, without punctuation.
@@ -28,7 +30,7 @@ func ending(words string) *regexp.Regexp {
 }
 
 func only(phrases string) *regexp.Regexp {
-	return regexp.MustCompile(`^(?:(?:` + phrases + `) ?)+$`)
+	return regexp.MustCompile(`^(?:(?:` + phrases + `)(?: |$))+$`)
 }
 
 var (
@@ -40,7 +42,11 @@ var (
 		`which|where|when|while|so|then|some|any|such|is|are|was|were|have|has|i|we|they|` +
 		`means?|called|named|needs?|wants?|wondering|thinking|says|get|make|find|set|add|explain|recommend|suggest|` +
 		`(?:tell|give|show|get|find|remind|bring|make|ask|teach) (?:me|us)|(?:turn|switch|put) (?:on|off|up|down)|` +
-		`(?:think|know|said|heard|remember|something|one) that`)
+		`(?:think|know|said|heard|remember|something|one) that|start|begin|try|the (?:\w+est|worst|first|last|next|same|other|most \w+)`)
+	// A statement has its subject first or after a short lead-in, and asks for nothing.
+	statement = regexp.MustCompile(`^(?:(?:and|but|so|well|because|then|now|yesterday|today|last \w+|this \w+) )*` +
+		`(?:i|we|he|she|they|it|there|my|our|his|her|their|the)\b(?:\S* \S+){3,}`)
+	request = regexp.MustCompile(`\b(?:(?:i|we)(?:'d| would) like|(?:i|we) (?:want|need)|i'll have|please)\b`)
 
 	backchannel = only(`m+ ?h*m+|h+m+|m+|hum|uh ?huh|huh|aha|ah+|oh+|uh+|um+|ahem|yeah|yep|yes|ok|okay|right|sure|i see|got it|wow|cool|nice|ha`)
 	stop        = only(`ok|okay|please|no|oh|now|thanks|thank you|alright|all right|` + stopWords)
@@ -57,6 +63,10 @@ func Grace(text string) time.Duration {
 		return longGrace
 	case mayDangle.MatchString(words), strings.HasSuffix(text, "..."), strings.HasSuffix(text, ","), strings.HasSuffix(text, "-"):
 		return shortGrace
+	}
+	sentence := strings.Join(Words(text[strings.LastIndexAny(strings.TrimRight(text, ".!"), ".!?")+1:]), " ")
+	if statement.MatchString(sentence) && !request.MatchString(sentence) {
+		return breathGrace
 	}
 	return 0
 }

@@ -40,6 +40,9 @@ type stream struct {
 	current   block
 }
 
+// openStream is replaced by tests, to stand in for a device that refuses most formats.
+var openStream = portaudio.OpenStream
+
 // open starts a stream at the rate that voiceloop works in or, failing that, one that the device offers.
 func open(dir direction, name string, player *audio.Player, blocks chan<- block) (*stream, error) {
 	d, err := dir.find(name)
@@ -58,11 +61,11 @@ func open(dir direction, name string, player *audio.Player, blocks chan<- block)
 			parameters := portaudio.StreamParameters{SampleRate: float64(rate), FramesPerBuffer: audio.Samples(period, rate)}
 			if player == nil {
 				parameters.Input = side
-				s.Stream, err = portaudio.OpenStream(parameters, s.capture)
+				s.Stream, err = openStream(parameters, s.capture)
 				s.toMicRate = audio.NewResampler(rate, audio.MicRate)
 			} else {
 				parameters.Output = side
-				s.Stream, err = portaudio.OpenStream(parameters, s.play)
+				s.Stream, err = openStream(parameters, s.play)
 				s.toDevice, s.toMicRate = audio.NewResampler(own, rate), audio.NewResampler(own, audio.MicRate)
 				s.toDevice.Convert(make([]float32, blockSamples)) // sizes its buffers
 			}

@@ -162,3 +162,23 @@ func TestAPersonIsHeardOverIt(t *testing.T) {
 		})
 	}
 }
+
+func TestAMinuteOfNoiseIsNoSpeech(t *testing.T) {
+	random, low := rand.New(rand.NewPCG(3, 4)), 0.0
+	for name, sound := range map[string]func(i int) float64{
+		"silence": func(int) float64 { return 0 },
+		"fan": func(i int) float64 {
+			low += 0.05 * (random.NormFloat64() - low)
+			return 0.2*low + 0.01*math.Sin(2*math.Pi*120*float64(i)/second)
+		},
+		"keys": func(i int) float64 { return 0.4 * random.NormFloat64() * math.Exp(-float64(min(i%2903, i%4801))/60) },
+	} {
+		s, noise := newScene(t, room{}), make([]float32, 60*second)
+		for i := range noise {
+			noise[i] = float32(sound(i))
+		}
+		if s.run(nil, noise); len(s.voiced) > 0 {
+			t.Errorf("%s has %d frames of speech", name, len(s.voiced))
+		}
+	}
+}

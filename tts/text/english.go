@@ -97,7 +97,7 @@ var english = []rule{
 		}
 		return strings.Join(groups, ", ")
 	}),
-	rewrite(`\b\d+(?:\.\d+){2,}\b`, func(g []string) string { return strings.ReplaceAll(g[0], ".", " point ") }),
+	rewrite(`\d+(?:\.\d+){2,}\b`, func(g []string) string { return strings.ReplaceAll(g[0], ".", " point ") }),
 
 	replace(`(\d) - (\d[\d.,]* ?(?:=|is\b|equals\b))`, "$1 minus $2"),
 	replace(`([$€£¥₹])(`+amount+`) ?[-–] ?[$€£¥₹]?(\d)`, "$2 to $1$3"),

@@ -9,14 +9,12 @@ import (
 )
 
 const (
-	// In a hurry, a phrase may end without punctuation once it has this many words...
+	// In a hurry, a phrase may end without punctuation once it has this many words.
 	shortestPhrase = 4
-	// ...if at least this many more are known to follow, or the next opens a clause.
-	shortestRest = 2
 	// A sentence is cut at a comma once it has longSentence words, and anywhere at longestPhrase.
 	longSentence, longestPhrase = 18, 36
 	// In a hurry it is cut after any word that can end a phrase, once it has this many.
-	longestHurried = 10
+	longestHurried = 8
 	// longestRun bounds a phrase, in bytes, in text that has no spaces.
 	longestRun = 600
 )
@@ -60,7 +58,7 @@ type word struct {
 
 // words returns the first of them in text: as many as a phrase and the look past it can need.
 func words(text string, atEOF bool) (all []word) {
-	for at := 0; len(all) < longestPhrase+shortestRest+1; {
+	for at := 0; len(all) < longestPhrase+1; {
 		start := strings.IndexFunc(text[at:], func(r rune) bool { return !unicode.IsSpace(r) })
 		if start < 0 {
 			break
@@ -117,22 +115,14 @@ func endsSentence(all []word, i int) bool {
 
 // canBreathe says whether a phrase can end after all[i], which has no punctuation.
 func canBreathe(all []word, i int) bool {
-	this, rest := bare(all[i].text), all[i+1:]
-	if i+1 < shortestPhrase || len(rest) == 0 || !rest[0].complete || leaning[this] || clauseOpeners[this] || phraseOpeners[this] ||
+	this := bare(all[i].text)
+	if i+1 < shortestPhrase || i+1 == len(all) || leaning[this] || clauseOpeners[this] || phraseOpeners[this] ||
 		strings.ContainsAny(all[i].text, "0123456789") {
 		return false
 	}
-	next := bare(rest[0].text)
-	if clauseOpeners[next] {
-		return true
-	}
-	// A sentence that is nearly over is better said whole.
-	for _, w := range rest[:min(len(rest), shortestRest)] {
-		if w.mark() != 0 || !w.complete {
-			return false
-		}
-	}
-	return len(rest) >= shortestRest && (phraseOpeners[next] || i+1 >= longestHurried)
+	// A model's tokens are mostly whole words, so the next one is taken as it stands.
+	next := all[i+1].text
+	return clauseOpeners[next] || phraseOpeners[next] || i+1 >= longestHurried && all[i+1].complete && all[i+1].mark() == 0
 }
 
 // Phrase returns the length of the first phrase of text, or 0 if more text is needed. That is a

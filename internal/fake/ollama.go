@@ -1,0 +1,97 @@
+// Package fake has stand-ins for tests.
+package fake
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/ollama/ollama/api"
+)
+
+// Pieces of a scripted answer that stand for faults.
+const (
+	Hang     = "\x00hang"     // nothing more is sent
+	Die      = "\x00die"      // the connection ends
+	Fail     = "\x00fail"     // an error comes, after status 200
+	Thinking = "\x00thinking" // the thinking field is filled
+)
+
+// Ollama is a server with one model, "fake", whose answers are scripted.
+type Ollama struct {
+	URL string
+	// RemoteHost makes the model an alias for one in a cloud.
+	RemoteHost string
+
+	mu       sync.Mutex
+	requests []api.ChatRequest
+}
+
+// NewOllama starts a server and points OLLAMA_HOST at it. answer gives the pieces of the reply to a last message from the user.
+func NewOllama(t *testing.T, answer func(said string) []string) *Ollama {
+	o, mux := new(Ollama), http.NewServeMux()
+	send := func(w http.ResponseWriter, value any) {
+		_ = json.NewEncoder(w).Encode(value) // the client may have hung up
+		w.(http.Flusher).Flush()
+	}
+	mux.HandleFunc("/api/version", func(w http.ResponseWriter, _ *http.Request) { send(w, map[string]string{"version": "0.24.0"}) })
+	mux.HandleFunc("/api/show", func(w http.ResponseWriter, _ *http.Request) { send(w, api.ShowResponse{RemoteHost: o.RemoteHost}) })
+	mux.HandleFunc("/api/pull", func(w http.ResponseWriter, _ *http.Request) {
+		send(w, map[string]string{"error": "file does not exist"})
+	})
+	mux.HandleFunc("/api/tags", func(w http.ResponseWriter, _ *http.Request) {
+		send(w, api.ListResponse{Models: []api.ListModelResponse{{Name: "fake:latest"}}})
+	})
+	mux.HandleFunc("/api/chat", func(w http.ResponseWriter, r *http.Request) {
+		var request api.ChatRequest
+		if err := json.NewDecoder(r.Body).Decode(&request); err != nil {
+			return
+		}
+		o.mu.Lock()
+		o.requests = append(o.requests, request)
+		o.mu.Unlock()
+		var pieces []string
+		if n := len(request.Messages); n > 0 && request.Messages[n-1].Role == "user" {
+			pieces = answer(request.Messages[n-1].Content)
+		}
+		for _, piece := range pieces {
+			switch piece {
+			case Hang:
+				<-r.Context().Done()
+				return
+			case Die:
+				return
+			case Fail:
+				send(w, map[string]string{"error": "the runner crashed"})
+				return
+			case Thinking:
+				send(w, api.ChatResponse{Message: api.Message{Thinking: "Let me see."}})
+			default:
+				send(w, api.ChatResponse{Message: api.Message{Content: piece}})
+			}
+		}
+		send(w, api.ChatResponse{Done: true})
+	})
+	server := httptest.NewServer(mux)
+	t.Cleanup(server.Close)
+	o.URL = server.URL
+	t.Setenv("OLLAMA_HOST", server.URL)
+	return o
+}
+
+// Requests returns the chat requests so far.
+func (o *Ollama) Requests() []api.ChatRequest {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return slices.Clone(o.requests)
+}
+
+// ClosedPort returns the address of a server that has stopped.
+func ClosedPort() string {
+	server := httptest.NewServer(http.NotFoundHandler())
+	server.Close()
+	return server.URL
+}

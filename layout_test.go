@@ -1,0 +1,29 @@
+package voiceloop
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestStagesImportNeitherEachOtherNorTheLoop(t *testing.T) {
+	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, "./...").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	stages := []string{"aec", "vad", "turn", "stt", "llm", "tts", "soul"}
+	top := func(path string) string {
+		rest, _ := strings.CutPrefix(path, "voiceloop/")
+		return strings.Split(rest, "/")[0]
+	}
+	for line := range strings.Lines(string(out)) {
+		paths := strings.Fields(line)
+		for _, path := range paths[1:] {
+			from, to := top(paths[0]), top(path)
+			if slices.Contains(stages, from) && to != from && (to == "loop" || slices.Contains(stages, to)) || from == "loop" && path == "runtime/cgo" {
+				t.Errorf("%s imports %s", paths[0], path)
+			}
+		}
+	}
+}
