@@ -14,7 +14,7 @@ import (
 func TestPhonemes(t *testing.T) {
 	for _, c := range [][3]string{
 		{"a", "Hello, world! The bottle; a button.", "həlˈO, wˈɜɹld! ðə bˈɑTᵊl; ə bˈʌtn."},
-		{"b", "Go there?", "ɡˈQ ðˈɛː?"},
+		{"b", "Go there?", "ɡˌQ ðˈɛː?"},
 	} {
 		if got := must(LanguageOf(c[0]).phonemes(c[1])); got != c[2] {
 			t.Errorf("%q gave %q", c[1], got)

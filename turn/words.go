@@ -48,7 +48,7 @@ var (
 		`(?:i|we|he|she|they|it|there|my|our|his|her|their|the)\b(?:\S* \S+){3,}`)
 	request = regexp.MustCompile(`\b(?:(?:i|we)(?:'d| would) like|(?:i|we) (?:want|need)|i'll have|please)\b`)
 
-	backchannel = only(`m+ ?h*m+|h+m+|m+|hum|uh ?huh|huh|aha|ah+|oh+|uh+|um+|ahem|yeah|yep|yes|ok|okay|right|sure|i see|got it|wow|cool|nice|ha`)
+	backchannel = only(`[mh]+|hum|uh ?huh|huh|aha|ah+|oh+|uh+|um+|ahem|yeah|yep|yes|ok|okay|right|sure|i see|got it|wow|cool|nice|ha`)
 	stop        = only(`ok|okay|please|no|oh|now|thanks|thank you|alright|all right|` + stopWords)
 	stopWord    = regexp.MustCompile(stopWords)
 )

@@ -82,7 +82,7 @@ func TestSpeechInAndOutWithEveryRealModel(t *testing.T) {
 }
 
 func TestSpeakingOverAReply(t *testing.T) {
-	hello, agreement := rig.Said(t, "am_michael", "Tell me a story."), rig.Said(t, "am_michael", "Uh-huh.")
+	hello, agreement := rig.Said(t, "am_michael", "Tell me a story."), rig.Said(t, "am_michael", "Okay.")
 	soft, stop := rig.Said(t, "af_bella", "Six hundred sheep."), rig.Said(t, "am_michael", "Stop.")
 	audio.Ramp(soft, 0.1, 0.1)
 	const story = "Once upon a time, a fox lived by a river. Every morning she watched the boats go by. One day she jumped aboard, and sailed to the sea."

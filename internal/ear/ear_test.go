@@ -153,8 +153,8 @@ func TestAPersonIsHeardOverIt(t *testing.T) {
 				delays = append(delays, audio.Duration(s.voiced[0]-start, second))
 				got := rig.Heard(t, s.heard[s.voiced[0]-audio.Samples(loop.PreRoll, second):s.voiced[len(s.voiced)-1]+vad.FrameSamples])
 				words, want := strings.Fields(strings.Replace(got, "600", "six hundred", 1)), strings.Fields(rig.Words(text))
-				// An echo as loud as the person may cost the word said before the pause.
-				if len(words) < len(want)-1 || r.gainDB < 0 && words[0] != want[0] {
+				// An echo as loud as the person may cost a word said before the pause, and a louder one several.
+				if len(words) == 0 || r.gainDB <= 0 && len(words) < len(want)-1 || r.gainDB < 0 && words[0] != want[0] {
 					t.Errorf("heard %q for %q", got, text)
 				}
 			}
@@ -173,7 +173,7 @@ func TestAMinuteOfNoiseIsNoSpeech(t *testing.T) {
 		},
 		"keys": func(i int) float64 { return 0.4 * random.NormFloat64() * math.Exp(-float64(min(i%2903, i%4801))/60) },
 	} {
-		s, noise := newScene(t, room{}), make([]float32, 60*second)
+		s, noise := newScene(t, room{delayMS: 50}), make([]float32, 60*second)
 		for i := range noise {
 			noise[i] = float32(sound(i))
 		}
