@@ -42,6 +42,9 @@ func (a *analyser) next(block []float32) (power bands) {
 	for i, sample := range block {
 		a.recent[BlockSamples+i] = float64(sample)
 	}
+	if a.recent == [transformSize]float64{} {
+		return power
+	}
 	for i, sample := range a.recent {
 		a.windowed[i] = sample * hann[i]
 	}

@@ -53,6 +53,7 @@ func TestWhatDecidesTheWait(t *testing.T) {
 		wait  time.Duration
 	}{
 		"an unfinished sound": {"hello there", func(w *world, _ *Options, _ *Endpoint) { w.unfinished = true }, longestPause},
+		"a whole question":    {"why is that?", func(w *world, _ *Options, _ *Endpoint) { w.unfinished = true }, questionPause},
 		"the silence setting": {"hello there", func(_ *world, o *Options, _ *Endpoint) { o.Silence = 3 * time.Second }, 3 * time.Second},
 		"a preposition":       {"the capital of", nil, 1100 * ms},
 		"a filler":            {"I want um", nil, 2500 * ms},

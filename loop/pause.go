@@ -2,6 +2,7 @@ package loop
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"voiceloop/audio"
@@ -13,6 +14,8 @@ const (
 	shortestSpeech = 90 * time.Millisecond
 	// A turn that sounds unfinished is judged again this often, and is over after longestPause anyway.
 	judgeEvery, longestPause = 220 * time.Millisecond, 1800 * time.Millisecond
+	// If its words make a whole question, it is over after this.
+	questionPause = 800 * time.Millisecond
 	// A finished turn stays open until its answer can be heard, but not for longer than this.
 	openUntil = time.Second
 	// A held reply goes on once a sound that was no interruption has been over for this long.
@@ -61,7 +64,8 @@ func (c *conversation) weigh() {
 	if !p.finished && !p.judging && quiet >= p.nextJudgement {
 		c.judge(quiet)
 	}
-	over := (p.finished || quiet >= longestPause) && quiet >= p.reply.grace
+	isQuestion := strings.HasSuffix(p.reply.said, "?")
+	over := (p.finished || quiet >= longestPause || isQuestion && quiet >= questionPause) && quiet >= p.reply.grace
 	if over && (p.reply.ready() || c.Chime || quiet >= openUntil) {
 		c.end()
 		if c.Chime {

@@ -35,10 +35,16 @@ type Outcome struct {
 	Right  bool
 }
 
-// Passes says whether a model with these outcomes may learn: it is wrong at most a quarter of the time.
+// Passes says whether a model with these outcomes may learn: it is wrong at most twice, and
+// learns something wrong at most once.
 func Passes(outcomes []Outcome) bool {
-	wrong := slices.DeleteFunc(slices.Clone(outcomes), func(o Outcome) bool { return o.Right })
-	return len(wrong) <= len(samples)/4
+	wrong, learnt := 0, 0
+	for _, o := range outcomes {
+		if !o.Right {
+			wrong, learnt = wrong+1, learnt+min(1, len(o.Learnt))
+		}
+	}
+	return wrong <= 2 && learnt <= 1
 }
 
 func (l *Learner) try(ctx context.Context, s sample) (Outcome, error) {

@@ -11,7 +11,7 @@ func TestGrace(t *testing.T) {
 		longGrace:   {"We could go to the.", "Lisbon or?", "It broke, and, um...", "Could you", "I wonder if I"},
 		shortGrace:  {"A group of.", "Can you tell me?", "Turn on.", "The oldest...", "It means."},
 		breathGrace: {"Last summer we drove to Spain.", "Hello. I've been cooking all day"},
-		0:           {"How are you?", "Thank you.", "What is that?", "Turn it on.", "Tell me a joke.", "Who is he?", "I'd like a large coffee.", "We drove to Spain. Is it far?", "I see.", "", "Wie spät ist es?"},
+		0:           {"How are you?", "Thank you.", "What is that?", "Turn it on.", "Tell me a joke.", "Who is he?", "How many legs does it have?", "Do you know where he is?", "I'd like a large coffee.", "We drove to Spain. Is it far?", "I see.", "", "Wie spät ist es?"},
 	} {
 		for _, text := range texts {
 			if got := Grace(text); got != want {

@@ -39,10 +39,13 @@ var (
 		`i'm|i'd|i'll|i've|it's|there's|what's|let's|um+|uh+|erm?|(?:can|could|would|will) you|can i|(?:and|but|if|that|so) (?:i|we|you)`)
 	// These usually want more, yet can end a question: "what is it made of?"
 	mayDangle = ending(`of|to|for|with|without|from|at|in|into|about|between|among|by|as|like|towards?|during|until|near|` +
-		`which|where|when|while|so|then|some|any|such|is|are|was|were|have|has|i|we|they|` +
-		`means?|called|named|needs?|wants?|wondering|thinking|says|get|make|find|set|add|explain|recommend|suggest|` +
+		`which|where|when|while|so|then|some|any|such|i|we|they|wondering|` +
 		`(?:tell|give|show|get|find|remind|bring|make|ask|teach) (?:me|us)|(?:turn|switch|put) (?:on|off|up|down)|` +
-		`(?:think|know|said|heard|remember|something|one) that|start|begin|try|the (?:\w+est|worst|first|last|next|same|other|most \w+)`)
+		`(?:think|know|said|heard|remember|something|one) that|the (?:\w+est|worst|first|last|next|same|other|most \w+)`)
+	// These verbs want an object, unless the question began with it: "how many legs does it have?"
+	transitive = ending(`is|are|was|were|have|has|means?|called|named|needs?|wants?|thinking|says|get|make|find|set|add|explain|` +
+		`recommend|suggest|start|begin|try`)
+	frontedObject = regexp.MustCompile(`\b(?:what|which|who|where|how many|how much) \S+ \S`)
 	// A statement has its subject first or after a short lead-in, and asks for nothing.
 	statement = regexp.MustCompile(`^(?:(?:and|but|so|well|because|then|now|yesterday|today|last \w+|this \w+) )*` +
 		`(?:i|we|he|she|they|it|there|my|our|his|her|their|the)\b(?:\S* \S+){3,}`)
@@ -61,7 +64,8 @@ func Grace(text string) time.Duration {
 	switch {
 	case dangles.MatchString(words):
 		return longGrace
-	case mayDangle.MatchString(words), strings.HasSuffix(text, "..."), strings.HasSuffix(text, ","), strings.HasSuffix(text, "-"):
+	case mayDangle.MatchString(words), transitive.MatchString(words) && !frontedObject.MatchString(words),
+		strings.HasSuffix(text, "..."), strings.HasSuffix(text, ","), strings.HasSuffix(text, "-"):
 		return shortGrace
 	}
 	sentence := strings.Join(Words(text[strings.LastIndexAny(strings.TrimRight(text, ".!"), ".!?")+1:]), " ")

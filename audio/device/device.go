@@ -14,6 +14,13 @@ import (
 // stallLimit is how long a stream may go without a callback before its device counts as gone.
 const stallLimit = time.Second
 
+const (
+	// backlog, 4 s, is how many of the microphone's blocks may wait for the listener.
+	backlog = 200
+	// share is how many blocks the speaker plays for each of them.
+	share = int(micPeriod / speakerPeriod)
+)
+
 // Options choose the devices. An empty name means the system's default.
 type Options struct {
 	Mic, Speaker     string
@@ -26,14 +33,15 @@ type Options struct {
 type Device struct {
 	options Options
 	player  *audio.Player
-	blocks  chan block
-	streams []*stream
-	opened  bool
+	// Only the microphone's blocks wake Run, which then takes the speaker's too.
+	heard, played chan block
+	streams       []*stream
+	opened        bool
 }
 
 // Open starts playing player's sound, and capturing.
 func Open(options Options, player *audio.Player) (*Device, error) {
-	d := &Device{options: options, player: player, blocks: make(chan block, 512)}
+	d := &Device{options: options, player: player, heard: make(chan block, backlog), played: make(chan block, share*backlog)}
 	return d, d.open(options.Mic, options.Speaker)
 }
 
@@ -42,11 +50,11 @@ func (d *Device) open(micName, speakerName string) error {
 		return fmt.Errorf("%w: %w", ErrNone, err)
 	}
 	d.opened = true
-	start := func(skip bool, dir direction, name string, player *audio.Player) error {
+	start := func(skip bool, dir direction, name string, player *audio.Player, blocks chan block) error {
 		if skip {
 			return nil
 		}
-		s, err := open(dir, name, player, d.blocks)
+		s, err := open(dir, name, player, blocks)
 		if err != nil {
 			d.Close()
 			return err
@@ -54,10 +62,10 @@ func (d *Device) open(micName, speakerName string) error {
 		d.streams = append(d.streams, s)
 		return nil
 	}
-	if err := start(d.options.NoMic, mic, micName, nil); err != nil {
+	if err := start(d.options.NoMic, mic, micName, nil, d.heard); err != nil {
 		return err
 	}
-	return start(d.options.NoSpeaker, speaker, speakerName, d.player)
+	return start(d.options.NoSpeaker, speaker, speakerName, d.player, d.played)
 }
 
 // Names returns the names of the open devices, the microphone first.
@@ -79,7 +87,7 @@ func (d *Device) Close() {
 	d.streams, d.opened = nil, false
 }
 
-// Run gives the sound to listener, which may be nil, until ctx ends. If a device goes, it opens it
+// Run gives the sound to listener, which may be nil if there is no microphone, until ctx ends. If a device goes, it opens it
 // again or else the default, for as long as that takes.
 func (d *Device) Run(ctx context.Context, listener audio.Listener) error {
 	watch := time.NewTicker(stallLimit)
@@ -88,13 +96,13 @@ func (d *Device) Run(ctx context.Context, listener audio.Listener) error {
 		select {
 		case <-ctx.Done():
 			return nil
-		case b := <-d.blocks:
-			if listener == nil {
-				continue
+		case b := <-d.heard:
+			// After a hold-up, each block heard gets only its share of those played.
+			for range len(d.played) - share*len(d.heard) {
+				played := <-d.played
+				listener.Played(played.atMicRate())
 			}
-			if samples := b.from.toMicRate.Convert(b.samples[:b.count]); b.from.player != nil {
-				listener.Played(samples)
-			} else if err := listener.Heard(samples); err != nil {
+			if err := listener.Heard(b.atMicRate()); err != nil {
 				return err
 			}
 		case <-watch.C:
@@ -114,6 +122,9 @@ func (d *Device) check() {
 	}
 	if d.opened {
 		return
+	}
+	for len(d.played) > share*len(d.heard) {
+		<-d.played
 	}
 	o, err := d.options, errors.ErrUnsupported
 	for _, names := range [][2]string{{o.Mic, o.Speaker}, {o.Mic, ""}, {"", o.Speaker}, {"", ""}} {

@@ -11,10 +11,11 @@ import (
 )
 
 const (
-	// period is the sound that one callback carries, and buffered what the device holds in all.
-	period, buffered = 10 * time.Millisecond, 30 * time.Millisecond
-	highestRate      = 192000
-	blockSamples     = highestRate / 100
+	// A period is the sound that one callback carries. The speaker holds three, which add to every
+	// answer's wait. The microphone's is longer because waking for a callback costs more than its work.
+	micPeriod, speakerPeriod = 20 * time.Millisecond, 10 * time.Millisecond
+	highestRate              = 192000
+	blockSamples             = highestRate / 50
 )
 
 // block is one period of mono sound. It crosses from a callback by value, so nothing is allocated there.
@@ -23,6 +24,8 @@ type block struct {
 	count   int
 	samples [blockSamples]float32
 }
+
+func (b *block) atMicRate() []float32 { return b.from.toMicRate.Convert(b.samples[:b.count]) }
 
 // stream is an open microphone or speaker.
 type stream struct {
@@ -51,13 +54,13 @@ func open(dir direction, name string, player *audio.Player, blocks chan<- block)
 	}
 	s := &stream{name: d.Name, player: player, blocks: blocks, ready: make([]float32, 0, 3*blockSamples)}
 	s.current.from = s
-	own := audio.SpeakerRate
+	own, period := audio.SpeakerRate, speakerPeriod
 	if player == nil {
-		own = audio.MicRate
+		own, period = audio.MicRate, micPeriod
 	}
 	for _, rate := range []int{own, min(int(d.DefaultSampleRate), highestRate), 48000, 44100} {
 		for _, channels := range []int{1, 2, dir.channels(d)} {
-			side := portaudio.StreamDeviceParameters{Device: d, Channels: channels, Latency: buffered}
+			side := portaudio.StreamDeviceParameters{Device: d, Channels: channels, Latency: 2 * period}
 			parameters := portaudio.StreamParameters{SampleRate: float64(rate), FramesPerBuffer: audio.Samples(period, rate)}
 			if player == nil {
 				parameters.Input = side
@@ -97,7 +100,7 @@ func (s *stream) play(out []float32) {
 	s.calls.Add(1)
 	frames := len(out) / s.channels
 	for len(s.ready) < frames {
-		s.current.count = audio.Samples(period, audio.SpeakerRate)
+		s.current.count = audio.Samples(speakerPeriod, audio.SpeakerRate)
 		next := s.current.samples[:s.current.count]
 		s.player.Fill(next)
 		s.ready = append(s.ready, s.toDevice.Convert(next)...)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"voiceloop/audio"
+	"voiceloop/internal/term"
 	"voiceloop/loop"
 	"voiceloop/tts"
 )
@@ -92,11 +93,14 @@ func (a *App) Bench(ctx context.Context, turns int) error {
 	s := a.newSession()
 	var timings []loop.Timing
 	var failure error
+	var said string
 	s.report = func(event loop.Event) {
 		switch e := event.(type) {
 		case loop.Timing:
 			timings = append(timings, e)
-			fmt.Fprintf(a.store.Progress, "Turn %d of %d\n", len(timings), turns)
+			fmt.Fprintf(a.store.Progress, "%d/%d %5d ms  %s\n", len(timings), turns, e.FirstAudio, term.Plain(said))
+		case loop.User:
+			said = e.Text
 		case loop.Error:
 			failure = errors.New(e.Message)
 		}

@@ -7,8 +7,16 @@ import (
 	"slices"
 
 	"voiceloop/aec"
+	"voiceloop/audio"
 	"voiceloop/loop"
 	"voiceloop/vad"
+)
+
+// The detector rests in a room that has stayed near its own level, with no hint of speech, for two seconds.
+const (
+	restAfter   = 60  // frames
+	nearFloor   = 1.5 // 3.5 dB
+	faintSpeech = 0.1
 )
 
 // Ear is an audio.Listener. Only one goroutine may call it.
@@ -22,6 +30,8 @@ type Ear struct {
 	// The frame being filled, in both of the canceller's versions.
 	linear, suppressed []float32
 	person             bool
+	floor              float64 // the room's level
+	stillFrames        int
 }
 
 // New returns an ear that calls deliver with each frame, until ctx ends. canceller may be nil.
@@ -31,11 +41,16 @@ func New(ctx context.Context, speech *vad.Stream, canceller *aec.Canceller, deli
 
 // Played takes what went to the speaker.
 func (e *Ear) Played(samples []float32) {
-	if e.canceller == nil {
-		return
+	if e.canceller != nil {
+		e.played = append(e.played, samples...)
 	}
-	for e.played = append(e.played, samples...); len(e.played) >= aec.BlockSamples; e.played = e.played[aec.BlockSamples:] {
+}
+
+// passPlayed gives the canceller the blocks that were played up to the time of the next one heard.
+func (e *Ear) passPlayed() {
+	for range len(e.played)/aec.BlockSamples - len(e.heard)/aec.BlockSamples + 1 {
 		e.canceller.Played(e.played[:aec.BlockSamples])
+		e.played = e.played[aec.BlockSamples:]
 	}
 }
 
@@ -45,6 +60,7 @@ func (e *Ear) Heard(samples []float32) error {
 		raw := [aec.BlockSamples]float32(e.heard)
 		block := &aec.Block{Linear: raw, Suppressed: raw}
 		if e.canceller != nil {
+			e.passPlayed()
 			var err error
 			if block, err = e.canceller.Heard(raw[:]); err != nil {
 				return err
@@ -63,9 +79,14 @@ func (e *Ear) Heard(samples []float32) error {
 
 func (e *Ear) finish(raw [aec.BlockSamples]float32) error {
 	frame := loop.Frame{Samples: slices.Clone(e.linear[:vad.FrameSamples]), Dead: raw == [aec.BlockSamples]float32{}}
-	var err error
-	if frame.Speech, err = e.speech.Speech(e.ctx, frame.Samples); err != nil {
-		return err
+	if !e.still(frame.Samples) {
+		var err error
+		if frame.Speech, err = e.speech.Speech(e.ctx, frame.Samples); err != nil {
+			return err
+		}
+		if frame.Speech > faintSpeech {
+			e.stillFrames = 0
+		}
 	}
 	if !e.person {
 		frame.Speech = 0
@@ -74,4 +95,14 @@ func (e *Ear) finish(raw [aec.BlockSamples]float32) error {
 	e.linear, e.suppressed, e.person = e.linear[vad.FrameSamples:], e.suppressed[vad.FrameSamples:], false
 	e.deliver(frame)
 	return nil
+}
+
+// still says whether the detector may skip a frame.
+func (e *Ear) still(samples []float32) bool {
+	level := audio.Level(samples)
+	if e.stillFrames++; level > nearFloor*e.floor {
+		e.stillFrames = 0
+	}
+	e.floor = min(0.9*e.floor+0.1*level, 1.01*e.floor+1e-5)
+	return e.stillFrames > restAfter
 }

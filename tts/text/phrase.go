@@ -32,6 +32,7 @@ var (
 	clauseOpeners = set("and but or so because that which who when while where if unless although though until since")
 	phraseOpeners = set("about above after against along among around as at before behind below between by during every " +
 		"for from in inside into like near on over than through to under with without is are was were has have can will would")
+	articles = set("a an the")
 	// These lean on the next word.
 	leaning = set("a an the my your his her its our their this these those some any no not very more most such of i we they he she " +
 		"it's i'm you're there's")
@@ -122,7 +123,8 @@ func canBreathe(all []word, i int) bool {
 	}
 	// A model's tokens are mostly whole words, so the next one is taken as it stands.
 	next := all[i+1].text
-	return clauseOpeners[next] || phraseOpeners[next] || i+1 >= longestHurried && all[i+1].complete && all[i+1].mark() == 0
+	return clauseOpeners[next] || phraseOpeners[next] || articles[next] && i+1 > shortestPhrase ||
+		i+1 >= longestHurried && all[i+1].complete && all[i+1].mark() == 0
 }
 
 // Phrase returns the length of the first phrase of text, or 0 if more text is needed. That is a

@@ -52,15 +52,15 @@ func phrases(text string, hurry bool, next func() int) (all []string) {
 
 func TestPhrasesOneCharacterAtATime(t *testing.T) {
 	for want, hurry := range map[string]bool{
-		"Pi is 3.14 and it costs $100,000.| Yes.":                                true,
-		"Well,| yes,| I think so.":                                               true,
-		"Well, yes, I think so.| Do you?":                                        false,
-		"Ask Dr. Lee, J. K. Smith or No. 5 at 9:30 a.m. today.| No.| Really!":    false,
-		"Olive oil works well| for cooking things,| and":                         true,
-		"Gravity is the pull| that mass has.":                                    true,
-		"The capital of France| is Paris.":                                       true,
+		"Pi is 3.14 and it costs $100,000.| Yes.":                                 true,
+		"Well,| yes,| I think so.":                                                true,
+		"Well, yes, I think so.| Do you?":                                         false,
+		"Ask Dr. Lee, J. K. Smith or No. 5 at 9:30 a.m. today.| No.| Really!":     false,
+		"Olive oil works well| for cooking things,| and":                          true,
+		"Gravity is the pull| that mass has.":                                     true,
+		"The capital of France| is Paris.":                                        true,
 		"1. First\n|2. See [this, here](http://a.b/c?d)| or example.com.| Thanks": true,
-		"你好，|世界。|再见":                                                             true,
+		"你好，|世界。|再见":                                                              true,
 	} {
 		if got := strings.Join(phrases(strings.ReplaceAll(want, "|", ""), hurry, func() int { return 1 }), "|"); got != want {
 			t.Errorf("\n got %q\nwant %q", got, want)
