@@ -137,9 +137,9 @@ func (m *Model) Chat(ctx context.Context, messages []chat.Message, say func(stri
 	return nil
 }
 
-// Prime puts messages in Ollama's cache.
+// Prime puts messages in Ollama's cache. A long history may take minutes on a CPU.
 func (m *Model) Prime(ctx context.Context, messages []chat.Message) error {
-	return m.stream(ctx, m.request(messages, map[string]any{"num_predict": 1}), m.options.Patience, discard)
+	return m.stream(ctx, m.request(messages, map[string]any{"num_predict": 1}), loadLimit, discard)
 }
 
 // Ask returns the model's likeliest answer in a JSON schema. It may be cut off.

@@ -120,6 +120,7 @@ func (c *conversation) finish(interrupted bool) {
 	c.reply, c.busy, c.awake = nil, time.Now(), time.Now().Add(followUp)
 	if r.modelErr != nil {
 		c.Report(Error{r.modelErr.Error()})
+		c.upkeep.unprimed = true // which loads it again, if it has gone
 	}
 	c.Report(Assistant{heard, interrupted})
 	if r.unsaid || r.modelErr != nil {

@@ -10,8 +10,12 @@ import (
 	"voiceloop/turn"
 )
 
-// pollEvery is how often playback is looked at while a reply is under way.
-const pollEvery = 20 * time.Millisecond
+const (
+	// pollEvery is how often playback is looked at while a reply is under way.
+	pollEvery = 20 * time.Millisecond
+	// primeLimit is how long the start waits for the model to read the system prompt.
+	primeLimit = 20 * time.Second
+)
 
 // conversation is the state that Run's goroutine owns. Work that takes time is spawned, and its
 // result is applied back on that goroutine.
@@ -50,7 +54,9 @@ func Run(ctx context.Context, parts Parts, options Options, endpoint Endpoint) {
 	c := &conversation{Parts: parts, Options: options, Endpoint: endpoint, ctx: ctx, results: make(chan func()), poke: make(chan struct{}, 1)}
 	c.history.fresh = true
 	// A failure here comes again on the first turn, where the person is told.
-	_ = c.Model.Prime(ctx, c.prompt())
+	priming, stop := context.WithTimeout(ctx, primeLimit)
+	_ = c.Model.Prime(priming, c.prompt())
+	stop()
 	c.Report(Ready{})
 	if c.Greet {
 		c.release(c.prepare(""))

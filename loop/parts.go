@@ -102,6 +102,8 @@ type Options struct {
 	// PromptTokens is the room for the system prompt and the history.
 	PromptTokens int
 	Greet, Chime bool
+	// English turns on the rules about dangling words.
+	English bool
 	// Wake is the phrase that speech must start with, if any.
 	Wake string
 }

@@ -106,7 +106,9 @@ func (c *conversation) consider(quiet time.Duration) bool {
 		c.interrupt()
 	}
 	r := c.prepare(turn.Join(u.earlier, text))
-	r.joined, r.grace, r.spoken, r.paused = u.earlier != "", turn.Grace(r.said), u.ended, u.pause.began
+	if r.joined, r.spoken, r.paused = u.earlier != "", u.ended, u.pause.began; c.English {
+		r.grace = turn.Grace(r.said)
+	}
 	u.pause.reply = r
 	return true
 }

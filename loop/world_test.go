@@ -59,7 +59,7 @@ func converse(t *testing.T, setup func(*world, *Options, *Endpoint), script func
 func newWorld(t testing.TB, setup func(*world, *Options, *Endpoint)) *world {
 	w := &world{t: t, frames: make(chan Frame), keys: make(chan struct{}), changed: make(chan struct{}, 1), soul: "Be brief.",
 		firstToken: 100 * time.Millisecond, learningTime: time.Second}
-	options, endpoint := Options{Silence: 200 * time.Millisecond, PromptTokens: 4000}, Endpoint{Frames: w.frames, Keys: w.keys, Speaker: &w.player}
+	options, endpoint := Options{Silence: 200 * time.Millisecond, PromptTokens: 4000, English: true}, Endpoint{Frames: w.frames, Keys: w.keys, Speaker: &w.player}
 	if setup != nil {
 		setup(w, &options, &endpoint)
 	}

@@ -58,7 +58,7 @@ func (a *App) Talk(ctx context.Context) error {
 	}
 	s.live = a.Input == "" && !a.Text
 	s.hears = !a.Text
-	options := device.Options{Mic: a.Mic, Speaker: a.Settings.Speaker, NoMic: !s.live, NoSpeaker: a.NoTTS && !a.Chime, Notify: a.notify}
+	options := device.Options{Mic: a.Mic, Speaker: a.Speaker, NoMic: !s.live, NoSpeaker: a.NoTTS && !a.Chime, Notify: a.notify}
 	switch {
 	case s.live && a.Output != "":
 		return errors.New("--output goes with --input or --text; to record a live conversation, use --record")
@@ -233,7 +233,7 @@ func (a *App) converse(ctx context.Context, s *session) error {
 		return nil
 	})
 	loop.Run(ctx, parts, loop.Options{Silence: time.Duration(a.SilenceMS) * time.Millisecond, PromptTokens: a.model.PromptTokens(),
-		Greet: !a.NoGreeting, Chime: a.Chime, Wake: a.Wake}, s.Endpoint)
+		Greet: !a.NoGreeting, Chime: a.Chime, Wake: a.Wake, English: a.Language == "en"}, s.Endpoint)
 	drain(ctx, a.voice != nil)
 	cancel()
 	return group.Wait()
