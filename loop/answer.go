@@ -122,7 +122,7 @@ func (c *conversation) finish(interrupted bool) {
 		c.Report(Error{r.modelErr.Error()})
 		c.upkeep.unprimed = true // which loads it again, if it has gone
 	}
-	c.Report(Assistant{heard, interrupted})
+	c.Report(Assistant{heard, interrupted, r.underruns})
 	if r.unsaid || r.modelErr != nil {
 		return
 	}

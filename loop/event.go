@@ -39,6 +39,8 @@ type User struct {
 type Assistant struct {
 	Text        string `json:"text"`
 	Interrupted bool   `json:"interrupted"`
+	// Underruns counts the times that the speaker ran out of sound before the reply was over.
+	Underruns int `json:"underruns,omitempty"`
 }
 
 // Timing gives the milliseconds from the end of a turn's speech until each stage was done.

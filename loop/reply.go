@@ -42,6 +42,7 @@ type reply struct {
 	open                   bool
 	kept                   [][]float32
 	keptCount, sent        int // samples
+	underruns              int
 	text                   strings.Builder
 	captions               []caption
 	firstToken, firstSound time.Time
@@ -104,6 +105,9 @@ func (r *reply) Caption(text string, samples int) {
 // Play passes samples on, or keeps them.
 func (r *reply) Play(samples []float32) error {
 	r.update(&r.firstSound, func() {
+		if r.sent > 0 && r.playedCount() == r.sent {
+			r.underruns++
+		}
 		r.kept, r.keptCount = append(r.kept, samples), r.keptCount+len(samples)
 		r.flush()
 	})

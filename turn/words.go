@@ -41,7 +41,8 @@ var (
 	mayDangle = ending(`of|to|for|with|without|from|at|in|into|about|between|among|by|as|like|towards?|during|until|near|` +
 		`which|where|when|while|so|then|some|any|such|i|we|they|wondering|` +
 		`(?:tell|give|show|get|find|remind|bring|make|ask|teach) (?:me|us)|(?:turn|switch|put) (?:on|off|up|down)|` +
-		`(?:think|know|said|heard|remember|something|one) that|the (?:\w+est|worst|first|last|next|same|other|most \w+)`)
+		`(?:think|know|said|heard|read|remember|believe|hope|something|one|true|possible|likely|sure|me|us) that|` +
+		`\S+ (?:really|actually|ever|usually|also|just|only|still)|the (?:\w+est|worst|first|last|next|same|other|most \w+)`)
 	// These verbs want an object, unless the question began with it: "how many legs does it have?"
 	transitive = ending(`is|are|was|were|have|has|means?|called|named|needs?|wants?|thinking|says|get|make|find|set|add|explain|` +
 		`recommend|suggest|start|begin|try`)

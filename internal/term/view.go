@@ -106,6 +106,9 @@ func (v *View) answer(e loop.Assistant) {
 			notes = append(notes, fmt.Sprintf("pause %d, transcript %d, first token %d, synthesis %d", t.Pause, t.Transcript, t.FirstToken, t.FirstSound))
 		}
 	}
+	if v.Debug && e.Underruns > 0 {
+		notes = append(notes, fmt.Sprintf("%d underruns", e.Underruns))
+	}
 	if e.Interrupted {
 		notes = append(notes, "interrupted")
 	}
