@@ -2,7 +2,6 @@ package loop
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"voiceloop/audio"
@@ -64,8 +63,7 @@ func (c *conversation) weigh() {
 	if !p.finished && !p.judging && quiet >= p.nextJudgement {
 		c.judge(quiet)
 	}
-	isQuestion := strings.HasSuffix(p.reply.said, "?")
-	over := (p.finished || quiet >= longestPause || isQuestion && quiet >= questionPause) && quiet >= p.reply.grace
+	over := (p.finished || quiet >= longestPause || quiet >= questionPause && turn.IsQuestion(p.reply.said)) && quiet >= p.reply.grace
 	if over && (p.reply.ready() || c.Chime || quiet >= openUntil) {
 		c.end()
 		if c.Chime {

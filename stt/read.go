@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strings"
 
 	whisper "github.com/ggerganov/whisper.cpp/bindings/go"
 
@@ -51,8 +52,7 @@ func (m *Model) read(ctx context.Context, samples []float32, window int) (readin
 		}
 		token, total := best(logits[:end+1])
 		logProbability += float64(logits[token]) - total
-		restarts := window < fullWindow && len(tokens) > 1 && token == tokens[0] && tokens[1] != token
-		if token == end || restarts && math.Exp(float64(logits[end])-total) > restartBelief {
+		if token == end || window < fullWindow && m.goesBack(tokens, token) && math.Exp(float64(logits[end])-total) > restartBelief {
 			break
 		}
 		tokens = append(tokens, token)
@@ -68,6 +68,15 @@ func (m *Model) read(ctx context.Context, samples []float32, window int) (readin
 		tokens = nil
 	}
 	return reading{tokens: tokens}, ctx.Err()
+}
+
+// goesBack says whether next is the first token again or, after a sentence, any that has been said.
+func (m *Model) goesBack(tokens []whisper.Token, next whisper.Token) bool {
+	at := slices.Index(tokens, next)
+	if at < 0 || len(tokens) < 2 || tokens[1] == tokens[0] {
+		return false
+	}
+	return at == 0 || strings.ContainsAny(m.network.Whisper_token_to_str(tokens[len(tokens)-1]), ".?!")
 }
 
 // best returns the likeliest token, and the logarithm of the sum of the exponentials of logits.

@@ -47,6 +47,7 @@ var (
 	transitive = ending(`is|are|was|were|have|has|means?|called|named|needs?|wants?|thinking|says|get|make|find|set|add|explain|` +
 		`recommend|suggest|start|begin|try`)
 	frontedObject = regexp.MustCompile(`\b(?:what|which|who|where|how many|how much) \S+ \S`)
+	asking        = regexp.MustCompile(`(?i)^(?:what|which|who|why|how)\b[^.!?]*\.?$`)
 	// A statement has its subject first or after a short lead-in, and asks for nothing.
 	statement = regexp.MustCompile(`^(?:(?:and|but|so|well|because|then|now|yesterday|today|last \w+|this \w+) )*` +
 		`(?:i|we|he|she|they|it|there|my|our|his|her|their|the)\b(?:\S* \S+){3,}`)
@@ -75,6 +76,9 @@ func Grace(text string) time.Duration {
 	}
 	return 0
 }
+
+// IsQuestion says whether text is one. Whisper often leaves the mark off.
+func IsQuestion(text string) bool { return strings.HasSuffix(text, "?") || asking.MatchString(text) }
 
 // IsBackchannel says whether text only shows that the person is listening.
 func IsBackchannel(text string) bool { return backchannel.MatchString(strings.Join(Words(text), " ")) }
