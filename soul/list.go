@@ -36,11 +36,11 @@ func parseList(text string) (l list) {
 	under := ""
 	for i, raw := range lineEnd.FindAllString(text, -1) {
 		next := line{raw: raw}
-		switch shown := visible[i]; {
+		switch shown := oneLine(visible[i]); {
 		case heading.MatchString(shown), i+1 < len(visible) && ruler.MatchString(visible[i+1]) && !bullet.MatchString(shown) && under == "":
-			under = strings.Trim(shown, "# \t\r\n")
+			under = strings.Trim(shown, "# ")
 		case !ruler.MatchString(shown):
-			next.fact = oneLine(bullet.ReplaceAllString(shown, ""))
+			next.fact = bullet.ReplaceAllString(shown, "")
 		}
 		next.heading = under
 		l = append(l, next)

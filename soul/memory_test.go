@@ -81,7 +81,7 @@ func TestWhatIsLearnt(t *testing.T) {
 }
 
 func TestTheOwnersLayoutSurvives(t *testing.T) {
-	const top = "Notes\r\n=====\r\n\r\n<!-- two\r\n- lines -->\r\n## Caf\xe9\r\n  * I like tea <!-- green -->\r\n"
+	const top = "Notes\r\n=====\r\n\r\n<!-- two\r\n- lines -->\r\n## Caf\xe9\r\n  *\u00a0I like tea <!-- green -->\r\n"
 	m := memoryWith(t, "\ufeff"+top+"1. I live in Leeds")
 	link := m.path
 	m.path = filepath.Join(t.TempDir(), "MEMORY.md")
