@@ -48,10 +48,9 @@ func sentence(text string) string {
 }
 
 func (m *Memory) forgetCommand(query string) *chat.Command {
-	facts, err := m.Facts()
-	replaced, replacedErr := m.Replaced()
-	if err != nil || replacedErr != nil {
-		return &chat.Command{Do: func() error { return m.Forget() }, Say: "I cannot read my memory."} // Do gives the cause
+	facts, replaced, err := m.All()
+	if err != nil {
+		return &chat.Command{Do: func() error { return err }}
 	}
 	switch {
 	case everything.MatchString(query):

@@ -11,7 +11,7 @@ import (
 
 var (
 	wordPattern  = regexp.MustCompile(`[\pL\pM\pN]+(?:'[\pL]+)?`)
-	contractions = strings.NewReplacer("’", "'", "i'm", "i am", "i've", "i have", "we're", "we are", "can't", "can not", "won't", "will not",
+	contractions = strings.NewReplacer("i'm", "i am", "i've", "i have", "we're", "we are", "can't", "can not", "won't", "will not",
 		"n't", " not", "name's", "name is", "favorite", "favourite")
 
 	grammar   = set("a an the i me my mine we us our am is are was be do does have has got of in on at to for as with and that it about what")

@@ -68,6 +68,13 @@ func (m *Memory) Facts() ([]string, error) { return readFacts(m.path) }
 // Replaced returns the facts that newer ones took the place of, oldest first.
 func (m *Memory) Replaced() ([]string, error) { return readFacts(m.replacedPath()) }
 
+// All returns both Facts and Replaced.
+func (m *Memory) All() (facts, replaced []string, err error) {
+	facts, err = m.Facts()
+	replaced, replacedErr := m.Replaced()
+	return facts, replaced, errors.Join(err, replacedErr)
+}
+
 // prompt returns the memory's part of the system prompt, and whether an edit has changed it.
 func (m *Memory) prompt(fresh bool) (text string, edited bool) {
 	m.mu.Lock()

@@ -15,6 +15,7 @@ import (
 	"voiceloop/audio"
 	"voiceloop/internal/rig"
 	"voiceloop/stt"
+	"voiceloop/turn"
 )
 
 func TestHearsARealPerson(t *testing.T) {
@@ -30,7 +31,7 @@ func TestSaysThingsAsOftenAsTheyWereSaid(t *testing.T) {
 		for _, voice := range []string{"af_heart", "am_michael"} {
 			clip := rig.Said(t, voice, text)
 			got := rig.Heard(t, slices.Concat(make([]float32, 4000), clip, make([]float32, 800)))
-			if got != rig.Words(text) && got != "ok" {
+			if got != turn.Plain(text) && got != "ok" {
 				t.Errorf("%s said %q; heard %q", voice, text, got)
 			}
 		}

@@ -23,6 +23,9 @@ func Words(text string) []string {
 	return strings.FieldsFunc(strings.ToLower(strings.ReplaceAll(text, "’", "'")), notInWord)
 }
 
+// Plain returns the Words of text, with a space between each two.
+func Plain(text string) string { return strings.Join(Words(text), " ") }
+
 func notInWord(r rune) bool { return !unicode.In(r, unicode.L, unicode.M, unicode.N) && r != '\'' }
 
 func ending(words string) *regexp.Regexp {
@@ -62,7 +65,7 @@ const stopWords = `stop talking|stop it|stop|be quiet|quiet|shut up|shush|hush|t
 
 // Grace is the pause to wait out after a transcript, however finished it sounded. Its rules are for English.
 func Grace(text string) time.Duration {
-	words := strings.Join(Words(text), " ")
+	words := Plain(text)
 	switch {
 	case dangles.MatchString(words):
 		return longGrace
@@ -70,7 +73,7 @@ func Grace(text string) time.Duration {
 		strings.HasSuffix(text, "..."), strings.HasSuffix(text, ","), strings.HasSuffix(text, "-"):
 		return shortGrace
 	}
-	sentence := strings.Join(Words(text[strings.LastIndexAny(strings.TrimRight(text, ".!"), ".!?")+1:]), " ")
+	sentence := Plain(text[strings.LastIndexAny(strings.TrimRight(text, ".!"), ".!?")+1:])
 	if statement.MatchString(sentence) && !request.MatchString(sentence) {
 		return breathGrace
 	}
@@ -81,11 +84,11 @@ func Grace(text string) time.Duration {
 func IsQuestion(text string) bool { return strings.HasSuffix(text, "?") || asking.MatchString(text) }
 
 // IsBackchannel says whether text only shows that the person is listening.
-func IsBackchannel(text string) bool { return backchannel.MatchString(strings.Join(Words(text), " ")) }
+func IsBackchannel(text string) bool { return backchannel.MatchString(Plain(text)) }
 
 // IsStop says whether text only asks for silence.
 func IsStop(text string) bool {
-	words := strings.Join(Words(text), " ")
+	words := Plain(text)
 	return stop.MatchString(words) && stopWord.MatchString(words)
 }
 
@@ -94,7 +97,7 @@ func IsEcho(text, spoken string) bool {
 	const recent = 8 // words that can still be in the air
 	words := Words(spoken)
 	words = words[max(0, len(words)-recent):]
-	return strings.Contains(" "+strings.Join(words, " ")+" ", " "+strings.Join(Words(text), " ")+" ")
+	return strings.Contains(" "+strings.Join(words, " ")+" ", " "+Plain(text)+" ")
 }
 
 // Join puts together transcripts of consecutive speech. Whisper ends each as a sentence, which is

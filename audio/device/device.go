@@ -126,14 +126,12 @@ func (d *Device) check() {
 	for len(d.played) > share*len(d.heard) {
 		<-d.played
 	}
-	o, err := d.options, errors.ErrUnsupported
+	o := d.options
 	for _, names := range [][2]string{{o.Mic, o.Speaker}, {o.Mic, ""}, {"", o.Speaker}, {"", ""}} {
-		if err != nil {
-			err = d.open(names[0], names[1])
+		if d.open(names[0], names[1]) == nil {
+			o.Notify(fmt.Sprintf("Sound is back, through %q.", d.Names()))
+			return
 		}
-	}
-	if err == nil {
-		d.options.Notify(fmt.Sprintf("Sound is back, through %q.", d.Names()))
 	}
 }
 

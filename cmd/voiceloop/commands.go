@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
@@ -83,12 +82,9 @@ func (b *builder) say() *cobra.Command {
   voiceloop say --words 'It costs $4.50.'`, cobra.MinimumNArgs(1), func(ctx context.Context, a *app.App, args []string) error {
 		text := strings.Join(args, " ")
 		if text == "-" {
-			data, err := io.ReadAll(io.LimitReader(textfile.Decode(os.Stdin), textfile.MaxSize+1))
-			if err != nil {
+			var err error
+			if text, err = textfile.ReadAll(os.Stdin, "the text"); err != nil {
 				return err
-			}
-			if text = string(data); len(text) > textfile.MaxSize {
-				return errors.New("the text is larger than 1 MiB")
 			}
 		}
 		if words {

@@ -19,6 +19,7 @@ import (
 	"voiceloop/internal/fake"
 	"voiceloop/internal/rig"
 	"voiceloop/llm"
+	"voiceloop/turn"
 )
 
 // start runs voiceloop with --json, and returns a way to wait for its next event of a kind.
@@ -69,7 +70,7 @@ func TestSpeechInAndOutWithEveryRealModel(t *testing.T) {
 	pulse.Say(slices.Concat(quiet(1), question))
 	said, reply := next("user").Text, next("assistant").Text
 	pulse.Say(quiet(0.5))
-	if heard := rig.Heard(t, played()); rig.Words(said) != "what is the capital of france" || !strings.Contains(reply, "Paris") || !strings.Contains(heard, "paris") {
+	if heard := rig.Heard(t, played()); turn.Plain(said) != "what is the capital of france" || !strings.Contains(reply, "Paris") || !strings.Contains(heard, "paris") {
 		t.Errorf("it heard %q, wrote %q and said %q", said, reply, heard)
 	}
 	rig.Must(0, command.Process.Signal(os.Interrupt))
@@ -101,7 +102,7 @@ func TestSpeakingOverAReply(t *testing.T) {
 			t.Fatalf("interruption %d left %q", i, heard)
 		}
 		if i == 1 {
-			if said := rig.Words(next("user").Text); said != "600 sheep" && said != "six hundred sheep" {
+			if said := turn.Plain(next("user").Text); said != "600 sheep" && said != "six hundred sheep" {
 				t.Errorf("heard %q", said)
 			}
 		}

@@ -18,6 +18,7 @@ import (
 	"voiceloop/audio"
 	"voiceloop/internal/fake"
 	"voiceloop/internal/rig"
+	"voiceloop/turn"
 )
 
 // TestMain makes the test binary voiceloop itself, when a test starts it as that.
@@ -99,7 +100,7 @@ func TestAFileIsHeardAndAnswered(t *testing.T) {
 		rig.Said(t, "am_michael", "Sure."), gap, rig.Said(t, "af_heart", "OK."))
 	out := filepath.Join(t.TempDir(), "out.wav")
 	output := run(t, "", "--model", "fake", "--json", "--input", in, "--output", out)
-	turns := strings.NewReplacer("600", "six hundred", "okay", "ok").Replace(rig.Words(strings.Join(texts(t, output, "user"), " x ")))
+	turns := strings.NewReplacer("600", "six hundred", "okay", "ok").Replace(turn.Plain(strings.Join(texts(t, output, "user"), " x ")))
 	if turns != "thank you x six hundred sheep x yes x sure x ok" || len(texts(t, output, "assistant")) != 6 {
 		t.Errorf("got %s", output)
 	}

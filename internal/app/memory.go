@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -14,9 +13,8 @@ func (a *App) memory() *soul.Memory { return soul.OpenMemory(a.MemoryPath(), a.n
 
 // ShowMemory lists the facts, and those that have been replaced.
 func (a *App) ShowMemory() error {
-	facts, err := a.memory().Facts()
-	replaced, replacedErr := a.memory().Replaced()
-	if err := errors.Join(err, replacedErr); err != nil {
+	facts, replaced, err := a.memory().All()
+	if err != nil {
 		return err
 	}
 	fmt.Fprintln(a.store.Progress, "Memory:", a.MemoryPath())
@@ -37,9 +35,8 @@ func (a *App) ShowMemory() error {
 
 // pick returns the one fact that query names, by its number in ShowMemory's list or by its words.
 func (a *App) pick(query string, onlyReplaced bool) (string, error) {
-	facts, err := a.memory().Facts()
-	replaced, replacedErr := a.memory().Replaced()
-	if err := errors.Join(err, replacedErr); err != nil {
+	facts, replaced, err := a.memory().All()
+	if err != nil {
 		return "", err
 	}
 	first, kind := 1, "fact"

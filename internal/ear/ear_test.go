@@ -152,7 +152,7 @@ func TestAPersonIsHeardOverIt(t *testing.T) {
 				}
 				delays = append(delays, audio.Duration(s.voiced[0]-start, second))
 				got := rig.Heard(t, s.heard[s.voiced[0]-audio.Samples(loop.PreRoll, second):s.voiced[len(s.voiced)-1]+vad.FrameSamples])
-				words, want := strings.Fields(strings.Replace(got, "600", "six hundred", 1)), strings.Fields(rig.Words(text))
+				words, want := strings.Fields(strings.Replace(got, "600", "six hundred", 1)), strings.Fields(turn.Plain(text))
 				// An echo as loud as the person may cost a word said before the pause, and a louder one several.
 				if len(words) == 0 || r.gainDB <= 0 && len(words) < len(want)-1 || r.gainDB < 0 && words[0] != want[0] {
 					t.Errorf("heard %q for %q", got, text)

@@ -22,7 +22,6 @@ const (
 
 // Ollama is a server with one model, "fake", whose answers are scripted.
 type Ollama struct {
-	URL string
 	// RemoteHost makes the model an alias for one in a cloud.
 	RemoteHost string
 
@@ -77,7 +76,6 @@ func NewOllama(t *testing.T, answer func(said string) []string) *Ollama {
 	})
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
-	o.URL = server.URL
 	t.Setenv("OLLAMA_HOST", server.URL)
 	return o
 }

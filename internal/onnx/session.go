@@ -123,8 +123,5 @@ func (s *Session) run(ctx context.Context, inputs, outputs []ort.Value) error {
 	return err
 }
 
-// Close frees the model.
-func (s *Session) Close() { destroy(s.session) }
-
 // destroy frees a native object, which fails only if it is already freed.
 func destroy(object interface{ Destroy() error }) { _ = object.Destroy() }

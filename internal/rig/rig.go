@@ -5,16 +5,15 @@ import (
 	"context"
 	"io"
 	"runtime"
-	"strings"
 	"sync"
 	"testing"
-	"unicode"
 
 	"voiceloop/audio"
 	"voiceloop/internal/cores"
 	"voiceloop/models"
 	"voiceloop/stt"
 	"voiceloop/tts"
+	"voiceloop/turn"
 )
 
 // Budget is shared by the models of a test binary.
@@ -53,15 +52,8 @@ func Said(t testing.TB, voice, text string) []float32 {
 	return audio.Resample(Speech(t, voice, text), audio.SpeakerRate, audio.MicRate)
 }
 
-// Heard returns the Words in a clip at audio.MicRate.
+// Heard returns the plain words in a clip at audio.MicRate.
 func Heard(t testing.TB, samples []float32) string {
 	t.Helper()
-	return Words(Must(Whisper().Transcribe(t.Context(), samples)))
-}
-
-// Words returns text in lower case, without punctuation.
-func Words(text string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '\''
-	}), " ")
+	return turn.Plain(Must(Whisper().Transcribe(t.Context(), samples)))
 }

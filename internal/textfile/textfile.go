@@ -27,9 +27,14 @@ func Read(path string) (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(Decode(file), MaxSize+1))
+	return ReadAll(file, path)
+}
+
+// ReadAll returns the text in r, which errors call name.
+func ReadAll(r io.Reader, name string) (string, error) {
+	data, err := io.ReadAll(io.LimitReader(Decode(r), MaxSize+1))
 	if len(data) > MaxSize {
-		return "", fmt.Errorf("%s is larger than 1 MiB", path)
+		return "", fmt.Errorf("%s is larger than 1 MiB", name)
 	}
 	return string(data), err
 }
