@@ -19,7 +19,7 @@ var (
 	// A fact may use these without their having been said: "I moved to York" is "I live in York".
 	linking = set("live name named called work like year old own longer")
 
-	changeCue = regexp.MustCompile(`\b(?:now|no longer|any ?more|moved|changed|switched|actually|instead|stopped|quit|sold|died|these days)\b`)
+	endCue = regexp.MustCompile(`\b(?:no longer|any ?more|moved|changed|switched|instead|stopped|quit|sold|died|gave (?:up|away)|used to)\b`)
 	// What follows one of these has one value at a time.
 	singleValued = regexp.MustCompile(`^(?:(?:i|my \w+) (?:lives? in|works? (?:at|for|as))|` +
 		`my (?:\w+'s )?(?:name|age|birthday|address|job|phone number|favourite \w+) is) `)
@@ -118,18 +118,22 @@ func supersedes(newer, older string) bool {
 	return attribute != "" && attribute == singleValued.FindString(b) || age.MatchString(a) && age.MatchString(b)
 }
 
+// denies says whether newer is the opposite of older.
+func denies(newer, older string) bool {
+	said := topics(older)
+	return len(said) > 0 && shared(said, topics(newer)) == len(said) && negated(newer) != negated(older) && subject(newer) == subject(older)
+}
+
 // contradicts says whether fact, which came from said, can take the place of older.
 func contradicts(fact, older, said string) bool {
-	if supersedes(fact, older) {
+	if supersedes(fact, older) || denies(fact, older) {
 		return true
 	}
 	a, b := topics(fact), topics(older)
-	if len(b) > 0 && shared(b, a) == len(b) && negated(fact) != negated(older) && subject(fact) == subject(older) {
-		return true
-	}
-	// Otherwise the person must speak of a change, and name all that the older fact says.
-	return changeCue.MatchString(strings.ToLower(said)) && len(b) > 0 && shared(b, append(a, topics(said)...)) == len(b) &&
-		subject(fact) == subject(older)
+	// Otherwise the person must speak of an end, in the clause that names all that the older fact says.
+	return len(b) > 0 && subject(fact) == subject(older) && slices.ContainsFunc(clauseBreak.Split(said, -1), func(clause string) bool {
+		return endCue.MatchString(strings.ToLower(clause)) && shared(b, append(a, topics(clause)...)) == len(b) && shared(b, topics(clause)) > 0
+	})
 }
 
 // subject is "i", or "my sister".

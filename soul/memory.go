@@ -248,7 +248,7 @@ func (m *Memory) add(fact string, replaces func(older string) bool) error {
 
 // Restore brings back a replaced fact, in place of any that superseded it.
 func (m *Memory) Restore(fact string) error {
-	if err := m.Remember(fact); err != nil {
+	if err := m.add(fact, func(newer string) bool { return supersedes(fact, newer) || denies(newer, fact) }); err != nil {
 		return err
 	}
 	return m.locked(func() error {

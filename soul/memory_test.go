@@ -243,3 +243,17 @@ func TestNoSequenceOfOutputsEditsAndKillsLosesAFact(t *testing.T) {
 		}
 	})
 }
+
+func TestNewsDoesNotEndAFactThatItOnlyMentions(t *testing.T) {
+	for said, ends := range map[string]bool{
+		"I still have a dog, and now I have a cat.":      false,
+		"I have a cat now as well as my dog.":            false,
+		"I sold my car, and I have a cat and a dog.":     false,
+		"My dog died, and now I have a cat.":             true,
+		"I don't have the dog any more, but I got a cat": true,
+	} {
+		if contradicts("I have a cat.", "I have a dog.", said) != ends {
+			t.Errorf("%q: ends should be %v", said, ends)
+		}
+	}
+}

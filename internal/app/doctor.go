@@ -14,6 +14,7 @@ import (
 	"voiceloop/internal/textfile"
 	"voiceloop/llm"
 	"voiceloop/stt"
+	"voiceloop/tts"
 )
 
 // warning is a finding that does not stop voiceloop from working.
@@ -66,6 +67,7 @@ func (a *App) checkFiles(context.Context) (string, error) {
 }
 
 func (a *App) checkSpeech(ctx context.Context) (string, error) {
+	a.ExactVoice = a.ExactVoice || !tts.Prepared(a.store, a.Voice) // calibrating would write to the store
 	if err := load(ctx, a.loadVoice, a.loadWhisper, a.loadJudge); err != nil {
 		return "", err
 	}

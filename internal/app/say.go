@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
+	"slices"
+	"strings"
 	"time"
 
 	"voiceloop/audio"
@@ -12,17 +15,28 @@ import (
 	"voiceloop/tts/text"
 )
 
+// phrases yields the words of each phrase in whole that has any.
+func (a *App) phrases(whole string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for n := 0; whole != ""; whole = whole[n:] {
+			n = text.Phrase(whole, false, true)
+			if words := text.Speakable(whole[:n], tts.LanguageOf(a.Voice).Code); words != "" && !yield(words) {
+				return
+			}
+		}
+	}
+}
+
 // Words prints what Say would say.
 func (a *App) Words(whole string) {
-	for separator := ""; whole != ""; {
-		n := text.Phrase(whole, false, true)
-		if words := text.Speakable(whole[:n], tts.LanguageOf(a.Voice).Code); words != "" {
-			fmt.Fprint(a.out, separator, words)
-			separator = " "
-		}
-		whole = whole[n:]
+	fmt.Fprintln(a.out, strings.Join(slices.Collect(a.phrases(whole)), " "))
+}
+
+func (a *App) sayable(whole string) error {
+	for range a.phrases(whole) {
+		return nil
 	}
-	fmt.Fprintln(a.out)
+	return errors.New("there are no words to say")
 }
 
 // fileSink writes speech as fast as it comes.
@@ -57,8 +71,8 @@ func (s speakerSink) waitFor(lead time.Duration) error {
 
 // Say speaks whole through the speaker, or into --output.
 func (a *App) Say(ctx context.Context, whole string) error {
-	if text.Speakable(whole, tts.LanguageOf(a.Voice).Code) == "" {
-		return errors.New("there are no words to say")
+	if err := a.sayable(whole); err != nil {
+		return err
 	}
 	options := device.Options{Speaker: a.Speaker, NoMic: true, Notify: a.notify}
 	if a.Output == "" {

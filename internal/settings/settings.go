@@ -171,6 +171,9 @@ func (s *Settings) check() error {
 	if s.Text && s.Input != "" {
 		return errors.New("choose one of --text and --input")
 	}
+	if s.Text && s.flags.Changed("record") && s.Record != "" {
+		return errors.New("--record needs a microphone; with --text, save the replies with -o FILE.wav")
+	}
 	return errors.Join(within("speed", s.Speed, 0.5, 2), within("temperature", s.Temperature, 0, 2), within("silence-ms", s.SilenceMS, 50, 10000),
 		within("context", s.Context, 1024, 1<<20), within("max-tokens", s.MaxTokens, 1, s.Context/2), within("threads", s.Threads, 1, 64),
 		within("model-timeout", s.ModelTimeout, 100*time.Millisecond, time.Hour))
