@@ -16,7 +16,7 @@ export PKG_CONFIG_PATH := $(NATIVE)/lib/pkgconfig:$(PKG_CONFIG_PATH)
 export PATH := $(PATH):$(CACHE)/ollama/bin
 LINK := -X voiceloop/llm.bundled=$(CACHE)/ollama/bin/ollama
 
-.PHONY: run build setup test lint bench native go
+.PHONY: run build setup test check soak lint bench native go
 
 run: setup
 	@bin/voiceloop --or-demo $(ARGS)
@@ -34,14 +34,23 @@ setup: build
 # One package at a time: tests that play in real time need the cores.
 test: build
 	@scripts/packages test
+	@scripts/peers
 	@scripts/models --model voiceloop-starter
 	go test -p 1 -timeout 30m $(or $(ARGS),./...)
+
+# voiceloop check, on a server of its own. The model is scripted unless MODEL names one.
+check: build
+	@scripts/models --model $(or $(MODEL),voiceloop-starter)
+	go test -count 1 -timeout 0 -v -run '^TestCheck$$' ./cmd/voiceloop -args -repeat $(or $(N),1) -model '$(MODEL)'
+
+soak:
+	@$(MAKE) check N=$(or $(N),20)
 
 lint: native
 	@scripts/lint
 
 bench: native
-	go test -p 1 -run '^$$' -bench . $(or $(ARGS),./...)
+	go test -p 1 -timeout 0 -run '^$$' -bench . $(or $(ARGS),./...)
 
 # Runs any go command with the native libraries in reach: make go ARGS='vet ./...'
 go: native

@@ -49,6 +49,7 @@ type moment struct {
 // speaker's sound reaches the microphone. AEC3's suppressor takes up to a second to let a person
 // through, and its linear filter's residue leaps whenever a device's clock slips. Band powers stay true.
 type doubleTalk struct {
+	fitted          int // the value of playing at the last refit
 	speaker, mic    *analyser
 	latest          bands // the most that was played since the microphone's last block
 	stale           bool
@@ -102,8 +103,9 @@ func (d *doubleTalk) heard(block []float32) bool {
 	if d.playing < learning {
 		return true
 	}
-	if d.playing%refitEvery == 0 || d.playing == learning {
+	if (d.playing%refitEvery == 0 || d.playing == learning) && d.fitted != d.playing {
 		d.refit()
+		d.fitted = d.playing
 	}
 
 	source := d.history[len(d.history)-1-d.delay].played

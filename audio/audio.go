@@ -29,6 +29,17 @@ func Level(samples []float32) float64 {
 	return math.Sqrt(sum / float64(max(1, len(samples))))
 }
 
+// IsAudible says whether a sample is over -50 dBFS, where measurements take speech to begin and end.
+func IsAudible(sample float32) bool { return max(sample, -sample) > 0.0032 }
+
+// Trim returns samples without the silence at their end.
+func Trim(samples []float32) []float32 {
+	for len(samples) > 0 && !IsAudible(samples[len(samples)-1]) {
+		samples = samples[:len(samples)-1]
+	}
+	return samples
+}
+
 // Ramp scales samples by a gain that moves evenly between two values.
 func Ramp(samples []float32, from, to float32) {
 	for i := range samples {

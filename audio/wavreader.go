@@ -124,11 +124,7 @@ func (r *Reader) Read(samples []float32) (int, error) {
 		if r.ended = errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF); err != nil && !r.ended {
 			return 0, err
 		}
-		mono, width := make([]float32, n/int(r.format.BytesPerFrame)), int(r.format.Bits/8)
-		for i := range len(mono) * int(r.format.Channels) {
-			mono[i/int(r.format.Channels)] += r.format.decode(r.buffer[i*width:][:width]) / float32(r.format.Channels)
-		}
-		r.pending = append(r.pending, r.resampler.Convert(mono)...)
+		r.pending = append(r.pending, r.resampler.Convert(r.format.mono(r.buffer[:n]))...)
 	}
 	n := copy(samples, r.pending)
 	r.pending = r.pending[n:]

@@ -47,12 +47,3 @@ func (w *Writer) Write(samples []float32) error {
 
 // Close closes the file.
 func (w *Writer) Close() error { return w.file.Close() }
-
-// PCM returns samples as little-endian 16-bit integers.
-func PCM(samples []float32) []byte {
-	data := make([]byte, 0, 2*len(samples))
-	for _, sample := range samples {
-		data = binary.LittleEndian.AppendUint16(data, uint16(int16(math.Round(float64(min(1, max(-1, sample)))*math.MaxInt16))))
-	}
-	return data
-}

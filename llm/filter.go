@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"voiceloop/internal/chat"
 )
 
 // hidden maps the tags that open reasoning and tool calls to those that close them.
@@ -24,6 +26,7 @@ type filter struct {
 	pending  string
 	closer   string // of the hidden part that is open
 	toolCall bool   // one was taken out
+	silence  bool   // so was chat.Silence
 }
 
 // push returns as much as is now known to be speech.
@@ -55,6 +58,10 @@ func (f *filter) next() (text string, used int) {
 			return "", 0
 		}
 		f.closer, f.toolCall = hidden[name], f.toolCall || strings.Contains(name, "tool_call")
+		if strings.EqualFold(strings.ReplaceAll(name, "/", ""), chat.Silence) {
+			f.silence = true
+			return "", len(name)
+		}
 		if controlToken.MatchString(name) {
 			return "", len(name)
 		}

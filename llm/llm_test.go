@@ -1,12 +1,14 @@
 package llm
 
 import (
+	"errors"
 	"io"
 	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -184,5 +186,32 @@ func TestPrivateOllamaWithTheStarter(t *testing.T) {
 	}
 	if s.Close(); s.ping(t.Context()) == nil {
 		t.Error("it still runs")
+	}
+}
+
+func TestSilenceIsNotSpokenAndUpkeepGivesWay(t *testing.T) {
+	var asked atomic.Int32
+	fake.NewOllama(t, func(said string) []string {
+		if said == "upkeep" && asked.Add(1) == 1 {
+			return []string{"half", fake.Hang}
+		}
+		return map[string][]string{"upkeep": {"whole"}, "television": {" <sil", "ent>", "."}}[said]
+	})
+	server, _ := Connect(t.Context(), t.TempDir())
+	m, err := server.Load(t.Context(), "fake", Options{Context: 2048, Patience: time.Minute})
+	if err != nil {
+		t.Fatal(err)
+	}
+	answer := make(chan string)
+	go func() {
+		text, _ := m.Ask(t.Context(), []chat.Message{{Role: chat.User, Content: "upkeep"}}, nil)
+		answer <- text
+	}()
+	for asked.Load() == 0 {
+		time.Sleep(time.Millisecond)
+	}
+	err = m.Chat(t.Context(), []chat.Message{{Role: chat.User, Content: "television"}}, func(text string) error { return errors.New(text) })
+	if got := <-answer; !errors.Is(err, chat.ErrSilent) || got != "whole" {
+		t.Error(err, got)
 	}
 }

@@ -33,9 +33,10 @@ type Options struct {
 
 // Model is a loaded model. It may be used concurrently.
 type Model struct {
-	Name    string
-	server  *Server
-	options Options
+	Name       string
+	server     *Server
+	options    Options
+	precedence precedence
 }
 
 // Load checks that the named model is local, and has the server keep it in memory until Close.
@@ -53,7 +54,7 @@ func (s *Server) Load(ctx context.Context, name string, options Options) (*Model
 	if trained, ok := shown.ModelInfo[fmt.Sprint(shown.ModelInfo["general.architecture"], ".context_length")].(float64); ok {
 		options.Context = min(options.Context, int(trained))
 	}
-	m := &Model{name, s, options}
+	m := &Model{Name: name, server: s, options: options}
 	return m, m.stream(ctx, m.request(nil, nil), loadLimit, discard)
 }
 
@@ -94,8 +95,8 @@ func (m *Model) stream(ctx context.Context, request *api.ChatRequest, patience t
 	switch _, unreachable := errors.AsType[net.Error](err); {
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case err == nil && done:
-		return nil
+	case err == nil && done, errors.Is(err, chat.ErrSilent):
+		return err
 	case watched.Err() != nil:
 		err = fmt.Errorf("it was silent for %v; if it is only slow, raise --model-timeout", patience)
 		m.server.Close()
@@ -108,10 +109,14 @@ func (m *Model) stream(ctx context.Context, request *api.ChatRequest, patience t
 
 // Chat calls say with each piece of the reply that is meant for the person.
 func (m *Model) Chat(ctx context.Context, messages []chat.Message, say func(string) error) error {
+	defer m.precedence.hurry()()
 	var raw strings.Builder
 	var f filter
 	said := false
 	pass := func(text string) error {
+		if f.silence && !said {
+			return chat.ErrSilent
+		}
 		if said = said || strings.TrimSpace(text) != ""; !said || text == "" {
 			return nil
 		}
@@ -142,14 +147,17 @@ func (m *Model) Prime(ctx context.Context, messages []chat.Message) error {
 	return m.stream(ctx, m.request(messages, map[string]any{"num_predict": 1}), loadLimit, discard)
 }
 
-// Ask returns the model's likeliest answer in a JSON schema. It may be cut off.
+// Ask returns the model's likeliest answer in a JSON schema. It may be cut off. It gives way to Chat.
 func (m *Model) Ask(ctx context.Context, messages []chat.Message, schema json.RawMessage) (string, error) {
 	request := m.request(messages, map[string]any{"num_predict": askTokens, "temperature": 0})
 	request.Format = schema
 	var answer strings.Builder
-	err := m.stream(ctx, request, m.options.Patience, func(piece string) error {
-		_, err := answer.WriteString(piece)
-		return err
+	err := m.precedence.whenCalm(ctx, func(ctx context.Context) error {
+		answer.Reset()
+		return m.stream(ctx, request, m.options.Patience, func(piece string) error {
+			_, err := answer.WriteString(piece)
+			return err
+		})
 	})
 	return answer.String(), err
 }

@@ -3,17 +3,19 @@ package loop
 import (
 	"cmp"
 	"context"
-	"slices"
+	"errors"
 	"time"
 
 	"voiceloop/audio"
 	"voiceloop/internal/chat"
+	"voiceloop/turn"
 )
 
 const (
 	tickEvery = 600 * time.Millisecond
-	// greeting stands in for the person's words in the turn that opens a conversation.
-	greeting = "(I have just arrived. Greet me in one short sentence.)"
+	// These stand in for the person's words in turns that they did not begin.
+	greeting   = "(I have just arrived. Greet me in one short sentence.)"
+	announcing = "(Make your announcement.)"
 )
 
 // prepare starts on the reply to said, with no effect that anyone can see.
@@ -25,13 +27,22 @@ func (c *conversation) prepare(said string) *reply {
 	if command == nil && c.Memory != nil {
 		command = c.Memory.Command(said)
 	}
+	if farewell := turn.Farewell(said); command == nil && c.Woken && farewell != "" {
+		r := c.start(said, &chat.Command{Say: farewell})
+		r.farewell = true
+		return r
+	}
 	return c.start(said, command)
 }
 
 func (c *conversation) start(said string, command *chat.Command) *reply {
 	now := time.Now()
-	r := &reply{speaker: c.Speaker, poke: c.poke, silent: c.Voice == nil, said: said, spoken: now, prepared: now}
+	r := &reply{speaker: c.Speaker, poke: c.poke, silent: c.Voice == nil, said: said, cue: greeting, spoken: now, prepared: now}
 	r.ctx, r.cancel = context.WithCancel(c.ctx)
+	if c.Model == nil {
+		r.done, r.unsaid = true, true
+		return r
+	}
 	messages := c.prompt(chat.Message{Role: chat.User, Content: cmp.Or(said, greeting)})
 	if command == nil && chat.Tokens(messages...) > c.PromptTokens {
 		command = &chat.Command{Say: "That is more than my model can read at once. Say less, or give me a larger context."}
@@ -45,9 +56,12 @@ func (c *conversation) start(said string, command *chat.Command) *reply {
 			return c.Model.Chat(r.ctx, messages, say)
 		})
 		return func() {
-			if r.done, r.modelErr = true, modelErr; voiceErr != nil {
+			if r.done, r.passed = true, errors.Is(modelErr, chat.ErrSilent); !r.passed {
+				r.modelErr = modelErr
+			}
+			if voiceErr != nil {
 				r.silent = true
-				c.Report(Error{"The reply could not be spoken: " + voiceErr.Error()})
+				c.report(Error{"The reply could not be spoken: " + voiceErr.Error()})
 			}
 		}
 	})
@@ -57,16 +71,22 @@ func (c *conversation) start(said string, command *chat.Command) *reply {
 // release makes r's turn happen.
 func (c *conversation) release(r *reply) {
 	if c.confirm = nil; r.said != "" {
-		c.Report(User{r.said, r.joined})
+		c.report(User{r.said, r.joined})
+		c.count(r)
 	}
 	if r.command != nil {
 		if err := c.obey(r); err != nil {
-			c.Report(Error{err.Error()})
+			c.report(Error{err.Error()})
 			r.cancel()
 			r = c.start(r.said, &chat.Command{Say: "Sorry, I could not do that."})
 		}
 	}
 	c.reply, r.cued = r, time.Now()
+	if c.Woken && c.wake.last {
+		c.tell(AnsweringLast)
+	} else {
+		c.tell(Answering)
+	}
 	r.openGate()
 }
 
@@ -78,8 +98,8 @@ func (c *conversation) obey(r *reply) error {
 		}
 	}
 	if c.confirm = r.command.Next; r.command.Erases != nil {
-		c.upkeep.unlearnt = slices.DeleteFunc(c.upkeep.unlearnt, r.command.Erases)
-		c.history, c.upkeep.unprimed, r.unsaid = history{fresh: true}, true, true
+		c.Erasures.add(r.command.Erases)
+		r.unsaid = true
 	}
 	return nil
 }
@@ -90,18 +110,22 @@ func (c *conversation) follow() {
 	switch {
 	case !r.began.IsZero() || c.speech != nil:
 	case r.ready():
-		if r.began = time.Now(); r.said != "" {
-			c.Report(r.timing())
+		if r.began = time.Now(); r.said != "" && !r.passed {
+			c.report(r.timing())
 		}
 	case c.Chime && time.Since(r.cued) >= tickEvery:
 		r.cued = time.Now()
 		c.Speaker.Cue(audio.Tick())
 	}
+	if r.done && !r.voiced {
+		r.voiced = true
+		c.tell(Voiced)
+	}
 	if r.done && r.Lead() == 0 {
 		c.finish(false)
 	} else if heard := r.heard(); heard != r.shown {
 		r.shown = heard
-		c.Report(Partial{"assistant", heard})
+		c.report(Partial{"assistant", heard})
 	}
 }
 
@@ -118,16 +142,19 @@ func (c *conversation) finish(interrupted bool) {
 	heard := r.heard()
 	c.Speaker.Drop()
 	c.reply, c.busy, c.awake = nil, time.Now(), time.Now().Add(followUp)
+	if !r.passed {
+		c.linger(r)
+	}
 	if r.modelErr != nil {
-		c.Report(Error{r.modelErr.Error()})
+		c.report(Error{r.modelErr.Error()})
 		c.upkeep.unprimed = true // which loads it again, if it has gone
 	}
-	c.Report(Assistant{heard, interrupted, r.underruns})
-	if r.unsaid || r.modelErr != nil {
+	c.report(Assistant{heard, interrupted, r.underruns})
+	if r.unsaid || r.passed || r.modelErr != nil {
 		return
 	}
-	c.record(cmp.Or(r.said, greeting), heard)
+	c.record(cmp.Or(r.said, r.cue), heard)
 	if c.Memory != nil && r.said != "" && r.command == nil {
-		c.upkeep.unlearnt = append(c.upkeep.unlearnt, r.said)
+		c.unlearnt = append(c.unlearnt, r.said)
 	}
 }

@@ -62,6 +62,20 @@ type Error struct {
 	Message string `json:"message"`
 }
 
+// Signal is a step that only an endpoint is told of.
+type Signal int
+
+// The signals, in the order they come in a turn.
+const (
+	// Hearing says that speech has begun.
+	Hearing Signal = iota
+	// Answering says that a reply is released, and AnsweringLast that the wake will end with it.
+	Answering
+	AnsweringLast
+	// Voiced says that the speaker has been given all of the reply.
+	Voiced
+)
+
 // Kind names the event.
 func (Ready) Kind() string     { return "ready" }
 func (State) Kind() string     { return "state" }
@@ -72,3 +86,4 @@ func (Assistant) Kind() string { return "assistant" }
 func (Timing) Kind() string    { return "timing" }
 func (Notice) Kind() string    { return "notice" }
 func (Error) Kind() string     { return "error" }
+func (Signal) Kind() string    { return "signal" }

@@ -2,6 +2,7 @@ package loop
 
 import (
 	"slices"
+	"sync"
 
 	"voiceloop/internal/chat"
 )
@@ -15,7 +16,14 @@ type history struct {
 
 // prompt returns the system prompt, as much history as there is room for, and next.
 func (c *conversation) prompt(next ...chat.Message) []chat.Message {
-	system := []chat.Message{{Role: chat.System, Content: c.Persona.Prompt(c.history.fresh)}}
+	text := c.Persona.Prompt(c.history.fresh)
+	if c.Bystanders {
+		text += "\n\n" + bystanders
+	}
+	if c.Room != "" {
+		text += "\n\nYou are being spoken to in this room: " + c.Room
+	}
+	system := []chat.Message{{Role: chat.System, Content: text}}
 	c.history.fresh = false
 	room := c.PromptTokens - chat.Tokens(system...) - chat.Tokens(next...)
 	return slices.Concat(system, latest(c.history.messages, room), next)
@@ -40,5 +48,32 @@ func (c *conversation) record(said, heard string) {
 	room := c.PromptTokens - chat.Tokens(c.prompt()[0])
 	if chat.Tokens(h.messages...) > room*7/8 {
 		h.messages, h.fresh, c.upkeep.unprimed = slices.Clone(latest(h.messages, room/2)), true, true
+	}
+}
+
+// Erasures carries each "forget" to every conversation, since any of their histories may hold the fact.
+type Erasures struct {
+	mu  sync.Mutex
+	all []func(said string) bool
+}
+
+func (e *Erasures) add(erases func(said string) bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.all = append(e.all, erases)
+}
+
+func (e *Erasures) since(count int) []func(said string) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.all[count:]
+}
+
+// erase obeys the erasures that are new.
+func (c *conversation) erase() {
+	for _, erases := range c.Erasures.since(c.erasures) {
+		c.yield()
+		c.unlearnt = slices.DeleteFunc(c.unlearnt, erases)
+		c.history, c.upkeep.unprimed, c.erasures = history{fresh: true}, true, c.erasures+1
 	}
 }

@@ -17,8 +17,10 @@ const (
 	longestTail, shortestPiece = 5 * time.Second, 1200 * time.Millisecond
 	// judged is the most sound that a Judge reads.
 	judged = 8 * time.Second
-	// A deaf endpoint's echo has died away this long after a reply.
-	echoTail = 500 * time.Millisecond
+	// A deaf endpoint's echo has died away this long after a reply. A woken one has waited already.
+	echoTail, wokenTail = 500 * time.Millisecond, 100 * time.Millisecond
+	// Speech that a microphone leaves unfinished for so long is no turn. It holds a reply for less.
+	brokenOff, brokenHold = 3 * time.Second, time.Second
 	// A person who speaks before this much of the answer is heard had not finished.
 	joinWithin = 800 * time.Millisecond
 	// A live microphone has some noise within this time.
@@ -33,6 +35,8 @@ type utterance struct {
 	tail   int       // samples at the end of sound that are in no piece
 	pieces []*piece
 	voiced int       // samples of speech in all
+	energy float64   // their squares, summed
+	length int       // samples since it began
 	quiet  int       // samples since the last of them
 	ended  time.Time // when that arrived
 	pause  *pause    // nil while the person is speaking
@@ -41,6 +45,9 @@ type utterance struct {
 	continues bool   // it goes on from the turn that is being answered
 	earlier   string // that turn, once its reply is cancelled
 	shown     bool
+
+	onset          int  // samples from the last reply to its start
+	judged, echoes bool // the words in this pause have been compared with that reply
 }
 
 // piece is the transcript of a stretch of sound.
@@ -50,11 +57,13 @@ type piece struct {
 }
 
 func (c *conversation) hear(frame Frame) {
-	c.Report(Level{audio.Level(frame.Samples)})
+	level := audio.Level(frame.Samples)
+	c.report(Level{level})
 	c.checkMic(frame)
+	c.mic.heard, c.echo.since = time.Now(), c.echo.since+len(frame.Samples)
 	voiced := c.mic.tracker.Voiced(frame.Samples, frame.Speech)
 	if c.speech == nil {
-		if c.Deaf && c.Voice != nil && (c.state == Speaking || c.reply == nil && time.Since(c.busy) < echoTail) {
+		if c.deafened() {
 			c.mic.preRoll = nil
 			return
 		}
@@ -66,22 +75,49 @@ func (c *conversation) hear(frame Frame) {
 	}
 	u := c.speech
 	u.sound, u.tail = last(append(u.sound, frame.Samples...), max(micSamples(judged), u.tail+len(frame.Samples))), u.tail+len(frame.Samples)
-	if !voiced {
+	if u.length += len(frame.Samples); !voiced {
 		if u.quiet += len(frame.Samples); u.pause == nil {
 			c.beginPause()
 		}
 		return
 	}
 	u.voiced, u.quiet, u.ended = u.voiced+len(frame.Samples), 0, time.Now()
-	if u.pause != nil {
+	if u.energy += level * level * float64(len(frame.Samples)); u.pause != nil {
 		u.pause.abandon()
-		u.pause = nil
+		u.pause, u.judged = nil, false
 	}
 	if spare := micSamples(shortestPiece); micTime(u.tail) > longestTail {
 		tail := last(u.sound, u.tail)
 		cut := spare + turn.Quietest(tail[spare:len(tail)-spare])
 		u.pieces, u.tail = append(u.pieces, c.transcribe(u.ctx, tail[:cut])), u.tail-cut
 	}
+}
+
+func (c *conversation) deafened() bool {
+	tail := echoTail
+	if c.Woken {
+		tail = wokenTail
+	}
+	return c.Deaf && c.Voice != nil && (c.state == Speaking || c.reply == nil && time.Since(c.busy) < tail)
+}
+
+// checkSpeech gives up on an utterance that will not end, and on the wake with it: what followed
+// would be half a sentence.
+func (c *conversation) checkSpeech() {
+	u, stalled := c.speech, time.Since(c.mic.heard)
+	switch {
+	case c.settled():
+		return
+	case c.reply != nil && stalled > brokenHold:
+	case stalled > brokenOff, micTime(u.length) > longestSpeech:
+		c.wake.last = true
+	default:
+		return
+	}
+	if u.pause != nil {
+		u.pause.abandon()
+	}
+	c.end()
 }
 
 func last(samples []float32, count int) []float32 { return samples[max(0, len(samples)-count):] }
@@ -91,7 +127,7 @@ func (c *conversation) checkMic(frame Frame) {
 		c.mic.zeros = -1
 	} else if c.mic.zeros += len(frame.Samples); micTime(c.mic.zeros) >= deadAfter {
 		c.mic.zeros = -1
-		c.Report(Error{"The microphone gives only zeros. Unmute it or choose another with --mic. On a Mac, allow your terminal " +
+		c.report(Error{"The microphone gives only zeros. Unmute it or choose another with --mic. On a Mac, allow your terminal " +
 			"under System Settings > Privacy & Security > Microphone."})
 	}
 }
@@ -100,7 +136,8 @@ func (c *conversation) checkMic(frame Frame) {
 func (c *conversation) begin() {
 	u := &utterance{sound: c.mic.preRoll, tail: len(c.mic.preRoll), awake: c.Wake == "" || c.reply != nil || time.Now().Before(c.awake)}
 	u.ctx, u.cancel = context.WithCancel(c.ctx)
-	c.speech, c.mic.preRoll = u, nil
+	c.speech, c.mic.preRoll, u.onset = u, nil, c.echo.since
+	c.tell(Hearing)
 	if r := c.reply; r != nil {
 		c.Speaker.Pause(true)
 		u.continues = r.said != "" && r.command == nil && r.played() < joinWithin
@@ -114,7 +151,7 @@ func (c *conversation) end() {
 	c.speech, c.mic.preRoll = nil, slices.Clone(last(u.sound, min(u.quiet, micSamples(PreRoll))))
 	c.Speaker.Pause(false)
 	if u.shown {
-		c.Report(Partial{Role: "user"})
+		c.report(Partial{Role: "user"})
 	}
 }
 
@@ -124,7 +161,7 @@ func (c *conversation) transcribe(ctx context.Context, sound []float32) *piece {
 		text, err := c.Transcriber.Transcribe(ctx, sound)
 		return func() {
 			if p.text, p.done = text, true; err != nil {
-				c.Report(Error{"Some speech could not be transcribed: " + err.Error()})
+				c.report(Error{"Some speech could not be transcribed: " + err.Error()})
 			}
 			c.show()
 		}
@@ -159,6 +196,6 @@ func (c *conversation) show() {
 	text, _ := c.speech.transcript()
 	if text, addressed := c.addressed(text); addressed && text != "" {
 		c.speech.shown = true
-		c.Report(Partial{"user", text})
+		c.report(Partial{"user", text})
 	}
 }

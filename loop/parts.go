@@ -41,6 +41,21 @@ type Endpoint struct {
 	Speaker Speaker
 	// Deaf says that the microphone is no use while a reply plays.
 	Deaf bool
+	// Woken says that the endpoint has just heard a wake word of its own, as it has at each of Keys.
+	// The talk then ends by itself, and speech that is not for the assistant is let pass.
+	Woken bool
+	// Opening is said first, and News whenever nobody is speaking.
+	Opening *Announcement
+	News    <-chan Announcement
+	// Watch, if set, is given every event and every Signal, on the conversation's goroutine.
+	Watch func(Event)
+}
+
+// Announcement is something to say unasked.
+type Announcement struct {
+	Text string `json:"text"`
+	// Listen keeps a wake that it opens going, for an answer.
+	Listen bool `json:"listen"`
 }
 
 // Transcriber returns the words in up to 30 s of sound, or "".
@@ -83,7 +98,7 @@ type Memory interface {
 	Learn(ctx context.Context, conversation []chat.Message, said string) error
 }
 
-// Parts are the stages. Judge, Voice and Memory may be nil.
+// Parts are the stages. Judge, Voice and Memory may be nil. With no Model, turns are only transcribed.
 type Parts struct {
 	Transcriber Transcriber
 	Judge       Judge
@@ -93,6 +108,8 @@ type Parts struct {
 	Memory      Memory
 	// Report is given every event, on the conversation's goroutine.
 	Report func(Event)
+	// Erasures is shared by conversations that share a memory. It may be nil.
+	Erasures *Erasures
 }
 
 // Options are the user's choices.
@@ -106,4 +123,12 @@ type Options struct {
 	English bool
 	// Wake is the phrase that speech must start with, if any.
 	Wake string
+	// Bystanders tells the model that it may stay silent.
+	Bystanders bool
+	// Room is where the person is, if that is known.
+	Room string
+	// A wake ends when nobody speaks within FollowUp of a reply, or after Turns. History is dropped
+	// when it has lain unused for Expiry. Zero lifts each bound.
+	FollowUp, Expiry time.Duration
+	Turns            int
 }

@@ -23,6 +23,8 @@ const (
 	nearlyOver = 500 * time.Millisecond
 	// With a wake phrase, speech within this time of a reply needs none.
 	followUp = 8 * time.Second
+	// If the microphone stops for micLate after this much of a pause, the pause runs on by the clock.
+	settledPause, micLate = 600 * time.Millisecond, 200 * time.Millisecond
 )
 
 // pause is a quiet in an utterance, and the work done in case it is the end. None of that shows
@@ -53,10 +55,15 @@ func (c *conversation) beginPause() {
 	}
 }
 
+func (c *conversation) settled() bool { return micTime(c.speech.quiet) >= settledPause }
+
 // weigh takes the pause as far as its length and its results so far allow.
 func (c *conversation) weigh() {
 	u, p := c.speech, c.speech.pause
 	quiet := micTime(u.quiet)
+	if late := time.Since(c.mic.heard); c.settled() && late > micLate {
+		quiet += late
+	}
 	if p.reply == nil && !c.consider(quiet) || quiet < c.Silence {
 		return
 	}
@@ -65,7 +72,10 @@ func (c *conversation) weigh() {
 	}
 	over := (p.finished || quiet >= longestPause || quiet >= questionPause && turn.IsQuestion(p.reply.said)) && quiet >= p.reply.grace
 	if over && (p.reply.ready() || c.Chime || quiet >= openUntil) {
-		c.end()
+		if c.end(); p.reply.passed {
+			p.reply.cancel()
+			return
+		}
 		if c.Chime {
 			c.Speaker.Cue(audio.Chime())
 		}
@@ -81,7 +91,7 @@ func (c *conversation) consider(quiet time.Duration) bool {
 	switch {
 	case !whole:
 		return false
-	case text == "" && u.earlier == "", !addressed, c.reply != nil && c.reply.ignores(text):
+	case text == "" && u.earlier == "", !addressed, c.reply != nil && c.reply.ignores(text), c.Woken && c.overheard(text):
 		if quiet >= max(c.Silence, resumeAfter) {
 			if c.end(); text == "" && heard != "" { // the wake phrase alone
 				c.interrupt()
@@ -104,7 +114,7 @@ func (c *conversation) consider(quiet time.Duration) bool {
 		c.interrupt()
 	}
 	r := c.prepare(turn.Join(u.earlier, text))
-	if r.joined, r.spoken, r.paused = u.earlier != "", u.ended, u.pause.began; c.English {
+	if r.joined, r.spoken, r.paused, r.level = u.earlier != "", u.ended, u.pause.began, u.level(); c.English {
 		r.grace = turn.Grace(r.said)
 	}
 	u.pause.reply = r
@@ -127,7 +137,7 @@ func (c *conversation) judge(quiet time.Duration) {
 		return func() {
 			// After a failure it is not asked again, and the pause runs its full length.
 			if p.judging, p.finished = err != nil, finished; err != nil {
-				c.Report(Error{"The end of the turn could not be judged: " + err.Error()})
+				c.report(Error{"The end of the turn could not be judged: " + err.Error()})
 			}
 		}
 	})

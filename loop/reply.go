@@ -2,6 +2,7 @@ package loop
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"sync"
 	"time"
@@ -27,14 +28,18 @@ type reply struct {
 	silent  bool // there is no voice
 
 	// The conversation's goroutine owns these.
-	said     string // by the person; empty for the greeting
-	command  *chat.Command
-	grace    time.Duration
-	joined   bool // said includes the turn before
-	unsaid   bool // the turn is kept out of history and memory
-	done     bool
-	modelErr error
-	shown    string
+	said         string // by the person, if anything
+	cue          string // what history holds in place of that
+	level        float64
+	command      *chat.Command
+	grace        time.Duration
+	joined       bool // said includes the turn before
+	unsaid       bool // the turn is kept out of history and memory
+	farewell     bool
+	passed       bool // the model chose to stay silent
+	done, voiced bool
+	modelErr     error
+	shown        string
 	// The end of speech, and the starts of the pause, of this reply, of its sound, and of the last cue.
 	spoken, paused, prepared, began, cued time.Time
 
@@ -71,7 +76,7 @@ func (r *reply) produce(voice Voice, write func(say func(string) error) error) (
 		}
 		return r.ctx.Err()
 	}
-	if writeErr = write(say); writeErr != nil && r.ctx.Err() == nil {
+	if writeErr = write(say); writeErr != nil && r.ctx.Err() == nil && !errors.Is(writeErr, chat.ErrSilent) {
 		_ = say(apology) // fails only if the reply is cancelled
 	}
 	close(words)
@@ -186,6 +191,13 @@ func (r *reply) heard() string {
 		break
 	}
 	return strings.TrimSpace(text.String())
+}
+
+// whole returns all the text so far, and the length of its sound.
+func (r *reply) whole() (string, time.Duration) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.text.String(), audio.Duration(r.sent, audio.SpeakerRate)
 }
 
 func (r *reply) timing() Timing {

@@ -14,8 +14,7 @@ const (
 
 // upkeep is the work that is done between turns.
 type upkeep struct {
-	unlearnt []string           // the person's turns, oldest first
-	learning context.CancelFunc // set while the first of them is being learnt
+	learning context.CancelFunc // set while the first unlearnt turn is being learnt
 	// unprimed says that the model's cache no longer holds the prompt.
 	unprimed, priming bool
 }
@@ -34,7 +33,7 @@ func (c *conversation) keepUp() {
 		c.yield()
 	}
 	switch {
-	case u.learning != nil || u.priming:
+	case u.learning != nil || u.priming || c.Model == nil:
 	// Priming goes on while the person speaks: their turn needs the same work.
 	case u.unprimed && c.reply == nil && (c.speech == nil || c.speech.pause == nil):
 		u.unprimed, u.priming = false, true
@@ -43,14 +42,14 @@ func (c *conversation) keepUp() {
 			_ = c.Model.Prime(c.ctx, messages) // a failure comes again on the next turn
 			return func() { u.priming = false }
 		})
-	case len(u.unlearnt) > 0 && c.idle() && time.Since(c.busy) >= learnAfter:
+	case len(c.unlearnt) > 0 && c.idle() && time.Since(c.busy) >= learnAfter:
 		ctx, cancel := context.WithCancel(c.ctx)
 		u.learning = cancel
-		messages, said := c.prompt(), u.unlearnt[0]
+		messages, said := c.prompt(), c.unlearnt[0]
 		c.spawn(ctx, func() func() {
 			err := c.Memory.Learn(ctx, messages, said)
 			return func() {
-				u.unlearnt = u.unlearnt[1:]
+				c.unlearnt = c.unlearnt[1:]
 				c.yield()
 				c.learnt(err)
 			}
@@ -60,16 +59,21 @@ func (c *conversation) keepUp() {
 
 func (c *conversation) learnt(err error) {
 	if err != nil {
-		c.Report(Error{"Memory was not updated: " + err.Error()})
+		c.report(Error{"Memory was not updated: " + err.Error()})
 	}
 }
 
-func (c *conversation) finishLearning(ctx context.Context) {
-	for _, said := range c.upkeep.unlearnt {
-		ctx, cancel := context.WithTimeout(ctx, exitLimit)
-		err := c.Memory.Learn(ctx, c.prompt(), said)
-		cancel()
-		if c.learnt(err); err != nil {
+// Learn reads the turns that memory has not. If ctx ends first, the rest are kept for later.
+func (c *Conversation) Learn(ctx context.Context) {
+	talk := c.at(ctx, Endpoint{})
+	for talk.erase(); len(talk.unlearnt) > 0; talk.erase() {
+		limited, cancel := context.WithTimeout(ctx, exitLimit)
+		err := talk.Memory.Learn(limited, talk.prompt(), talk.unlearnt[0])
+		if cancel(); ctx.Err() != nil {
+			return
+		}
+		talk.learnt(err)
+		if talk.unlearnt = talk.unlearnt[1:]; err != nil {
 			return
 		}
 	}

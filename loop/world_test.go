@@ -29,6 +29,7 @@ type world struct {
 	keys    chan struct{}
 	changed chan struct{}
 	stop    func()
+	done    chan struct{}
 
 	mu         sync.Mutex
 	vocabulary []string
@@ -64,14 +65,14 @@ func newWorld(t testing.TB, setup func(*world, *Options, *Endpoint)) *world {
 		setup(w, &options, &endpoint)
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	done := make(chan struct{})
+	w.done = make(chan struct{})
 	go func() {
-		defer close(done)
-		Run(ctx, Parts{w, w, w, w, w, w, func(e Event) { add(w, &w.events, e) }}, options, endpoint)
+		defer close(w.done)
+		Run(ctx, Parts{w, w, w, w, w, w, func(e Event) { add(w, &w.events, e) }, nil}, options, endpoint)
 	}()
 	w.stop = func() {
 		cancel()
-		<-done
+		<-w.done
 	}
 	return w
 }
@@ -96,8 +97,20 @@ func (w *world) frame(level, speech float32) {
 	if w.player.Fill(out); audio.Level(out) > 0 {
 		w.sound += frameTime
 	}
-	w.frames <- Frame{Samples: slices.Repeat([]float32{level}, micSamples(frameTime)), Speech: speech, Dead: level == 0}
+	select {
+	case w.frames <- Frame{Samples: slices.Repeat([]float32{level}, micSamples(frameTime)), Speech: speech, Dead: level == 0}:
+	case <-w.done:
+	}
 	synctest.Wait()
+}
+
+func (w *world) over() bool {
+	select {
+	case <-w.done:
+		return true
+	default:
+		return false
+	}
 }
 
 const levelStep = 1.0 / 8192
@@ -151,8 +164,11 @@ const answer = "one two three four five six seven eight nine ten eleven twelve"
 func (w *world) Chat(ctx context.Context, messages []chat.Message, say func(string) error) error {
 	add(w, &w.prompts, messages)
 	err := sleep(ctx, w.firstToken)
-	if messages[len(messages)-1].Content == "crash" {
+	switch messages[len(messages)-1].Content {
+	case "crash":
 		return errors.New("the model crashed")
+	case "television":
+		return chat.ErrSilent
 	}
 	for word := range strings.SplitAfterSeq(answer, " ") {
 		if err == nil {

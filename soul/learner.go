@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/semaphore"
+
 	"voiceloop/internal/chat"
 )
 
@@ -41,23 +43,28 @@ var (
 )
 
 // Learner has a model propose changes to a memory, and makes those that pass the checks.
-// One goroutine at a time may call Learn.
+// It may be used concurrently.
 type Learner struct {
 	*Memory
 	model     chat.Asker
 	modelName string
 	turns     int
 	trial     trial
+	busy      *semaphore.Weighted
 }
 
 // NewLearner returns a learner that uses the named model.
 func NewLearner(memory *Memory, model chat.Asker, modelName string) *Learner {
-	return &Learner{Memory: memory, model: model, modelName: modelName}
+	return &Learner{Memory: memory, model: model, modelName: modelName, busy: semaphore.NewWeighted(1)}
 }
 
 // Learn keeps the lasting facts in said, and every few turns consolidates. The requests follow the
 // unchanged conversation, which so stays in the model's cache.
 func (l *Learner) Learn(ctx context.Context, conversation []chat.Message, said string) error {
+	if err := l.busy.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer l.busy.Release(1)
 	if able, err := l.able(ctx); !able {
 		return err
 	}

@@ -32,6 +32,8 @@ type Memory struct {
 	write func(path, text string) error
 	// Tokens is the most of a prompt that the memory may take.
 	Tokens int
+	// Learnt is told of each new fact. At first it is notify.
+	Learnt func(string)
 
 	mu sync.Mutex
 	// seen is the file as last read for the prompt, with the changes that learning has made since.
@@ -41,7 +43,7 @@ type Memory struct {
 
 // OpenMemory uses the file at path, and a folder beside it. notify is told of each change.
 func OpenMemory(path string, notify func(string)) *Memory {
-	return &Memory{path: path, history: filepath.Join(filepath.Dir(path), "memory-history"), notify: notify, write: textfile.Write}
+	return &Memory{path: path, history: filepath.Join(filepath.Dir(path), "memory-history"), notify: notify, Learnt: notify, write: textfile.Write}
 }
 
 func (m *Memory) replacedPath() string { return filepath.Join(m.history, "replaced.md") }
@@ -241,7 +243,7 @@ func (m *Memory) add(fact string, replaces func(older string) bool) error {
 		}).with(fact)
 	})
 	if err == nil && news != "" {
-		m.notify(news)
+		m.Learnt(news)
 	}
 	return err
 }

@@ -71,3 +71,12 @@ func TestQuietest(t *testing.T) {
 		t.Errorf("got %d", got)
 	}
 }
+
+func TestFarewells(t *testing.T) {
+	for said, want := range map[string]string{"Goodbye.": "Goodbye.", "OK, thanks, bye!": "Goodbye.", "That's all, thank you.": "All right.", "No thanks.": "All right.",
+		"Good night.": "Good night.", "Thank you.": "", "No.": "", "That's all?": "", "How do I say goodbye in French?": "", "That's all wrong.": ""} {
+		if got := Farewell(said); got != want {
+			t.Errorf("%q gave %q", said, got)
+		}
+	}
+}

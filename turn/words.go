@@ -92,12 +92,27 @@ func IsStop(text string) bool {
 	return stop.MatchString(words) && stopWord.MatchString(words)
 }
 
-// IsEcho says whether text is a run of the words that were just spoken.
-func IsEcho(text, spoken string) bool {
-	const recent = 8 // words that can still be in the air
-	words := Words(spoken)
-	words = words[max(0, len(words)-recent):]
-	return strings.Contains(" "+strings.Join(words, " ")+" ", " "+Plain(text)+" ")
+const thanks = `ok|okay|no|nope|well|great|cool|then|now|for now|thanks|thank you|very much|alright|all right|`
+
+var farewells = []struct {
+	said, key *regexp.Regexp
+	answer    string
+}{
+	{only(thanks + `good ?night|bye`), regexp.MustCompile(`night`), "Good night."},
+	{only(thanks + `that's all|that's it|good ?bye|bye|see you(?: later)?`), regexp.MustCompile(`bye|see you`), "Goodbye."},
+	{only(thanks + `that(?:'s| is| was| will be|'ll be) (?:all|it|everything)|nothing else|(?:i'm|we're) done|never ?mind|stop|cancel|go to sleep`),
+		regexp.MustCompile(`that|nothing|done|mind|stop|cancel|sleep|^no thank`), "All right."},
+}
+
+// Farewell returns the answer to text if that only takes leave, and otherwise "".
+func Farewell(text string) string {
+	words := Plain(text)
+	for _, f := range farewells {
+		if f.said.MatchString(words) && f.key.MatchString(words) && !strings.HasSuffix(text, "?") {
+			return f.answer
+		}
+	}
+	return ""
 }
 
 // Join puts together transcripts of consecutive speech. Whisper ends each as a sentence, which is

@@ -63,11 +63,11 @@ func commands() (*cobra.Command, *settings.Settings) {
 	b.settings = settings.New(root.PersistentFlags())
 	root.PersistentFlags().BoolVar(&orDemo, "or-demo", false, "run the demo if there is no sound device")
 
-	root.AddCommand(b.say(), b.transcribe(), b.setup(), b.bench(), b.memory(),
+	root.AddCommand(b.say(), b.transcribe(), b.setup(), b.bench(), b.memory(), b.serve(), b.check(),
 		b.command("doctor", "Check the build, the models and the sound devices", "", cobra.NoArgs,
 			func(ctx context.Context, a *app.App, _ []string) error { return a.Doctor(ctx) }),
-		b.command("devices", "List microphones and speakers", "", cobra.NoArgs,
-			func(_ context.Context, a *app.App, _ []string) error { return a.Devices() }),
+		b.command("devices", "List microphones and speakers, and Voice PEs on the network", "", cobra.NoArgs,
+			func(ctx context.Context, a *app.App, _ []string) error { return a.ListDevices(ctx) }),
 		b.command("voices", "List the voices", "", cobra.NoArgs,
 			func(_ context.Context, a *app.App, _ []string) error { return a.Voices() }),
 		b.command("demo", "Put a sample spoken question through the loop", "  voiceloop demo -o reply.wav", cobra.NoArgs,
@@ -76,9 +76,11 @@ func commands() (*cobra.Command, *settings.Settings) {
 }
 
 func (b *builder) say() *cobra.Command {
-	var words bool
+	var words, listen bool
+	var on string
 	c := b.command("say TEXT", "Speak some text; - reads it from standard input", `  voiceloop say "Dinner is ready."
   voiceloop say - -o chapter.wav < chapter.txt
+  voiceloop say --on kitchen "Dinner is ready."
   voiceloop say --words 'It costs $4.50.'`, cobra.MinimumNArgs(1), func(ctx context.Context, a *app.App, args []string) error {
 		text := strings.Join(args, " ")
 		if text == "-" {
@@ -91,8 +93,14 @@ func (b *builder) say() *cobra.Command {
 			a.Words(text)
 			return nil
 		}
+		if on != "" {
+			return a.Announce(ctx, on, text, listen)
+		}
 		return a.Say(ctx, text)
 	})
+	c.Flags().StringVar(&on, "on", "", "have the running server say it on this `device`, in this room, or on all")
+	c.Flags().BoolVar(&listen, "listen", false, "with --on, listen for an answer")
+	c.Flags().AddFlag(b.settings.NetworkFlags.Lookup("ws"))
 	c.Flags().BoolVar(&words, "words", false, "print the words instead of speaking them")
 	return c
 }

@@ -30,8 +30,8 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func voiceloop(t *testing.T, args ...string) *exec.Cmd {
-	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
+func voiceloop(t testing.TB, args ...string) *exec.Cmd {
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Hour) // the test binary has a limit of its own
 	t.Cleanup(cancel)
 	command := exec.CommandContext(ctx, rig.Must(os.Executable()), args...)
 	command.Dir = t.TempDir()
@@ -40,7 +40,7 @@ func voiceloop(t *testing.T, args ...string) *exec.Cmd {
 }
 
 // run returns standard output, and fails the test if voiceloop does.
-func run(t *testing.T, input string, args ...string) string {
+func run(t testing.TB, input string, args ...string) string {
 	t.Helper()
 	var problems bytes.Buffer
 	command := voiceloop(t, args...)
@@ -52,7 +52,7 @@ func run(t *testing.T, input string, args ...string) string {
 	return string(out)
 }
 
-type event struct{ Event, Text, Message string }
+type event struct{ Event, Text, Message, Device string }
 
 // texts returns those of one kind of event in the output of --json.
 func texts(t *testing.T, output, kind string) (all []string) {

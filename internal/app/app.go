@@ -32,6 +32,8 @@ type App struct {
 	store  *models.Store
 	budget *cores.Budget
 	view   *term.View
+	// remembered is told of changes to the memory, which quote the person.
+	remembered func(string)
 
 	// These are set by load.
 	vad     *vad.Model
@@ -66,7 +68,9 @@ func New(s *settings.Settings) (*App, error) {
 			view.Width = term.Columns
 		}
 	}
-	return &App{Settings: s, out: os.Stdout, store: store, budget: &cores.Budget{Threads: s.Threads}, view: view}, nil
+	a := &App{Settings: s, out: os.Stdout, store: store, budget: &cores.Budget{Threads: s.Threads}, view: view}
+	a.remembered = a.notify
+	return a, nil
 }
 
 // Close lets go of the language model, and stops a private Ollama.

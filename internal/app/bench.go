@@ -16,16 +16,24 @@ import (
 	"voiceloop/tts"
 )
 
-// audible, -50 dBFS, is where speech ends and an answer begins.
-const audible = 0.0032
-
-var questions = []string{"What is the capital of France?", "How many legs does a spider have?", "Tell me something about volcanoes.",
+// Questions are what Bench asks.
+var Questions = []string{"What is the capital of France?", "How many legs does a spider have?", "Tell me something about volcanoes.",
 	"What goes well with roast chicken?", "Who painted the Mona Lisa?", "Why do cats purr?", "Give me one idea for a birthday present.",
 	"How do bees make honey?", "Is it safe to freeze cooked rice?", "Which planet is closest to the sun?"}
 
-var askers = []string{"am_michael", "bf_emma", "af_bella", "am_fenrir"}
+// Askers are the voices of the Questions.
+var Askers = []string{"am_michael", "bf_emma", "af_bella", "am_fenrir"}
 
-func isAudible(sample float32) bool { return max(sample, -sample) > audible }
+// speech returns text in a voice, ending with its last sound.
+func (a *App) speech(ctx context.Context, name, text string) ([]float32, error) {
+	voice, err := a.engine.Voice(ctx, name, tts.Options{Speed: 1, Exact: true})
+	if err != nil {
+		return nil, err
+	}
+	var clip audio.Clip
+	err = voice.Say(ctx, text, &clip)
+	return audio.Trim(clip.Samples), err
+}
 
 // ask loads everything, and returns so many spoken questions.
 func (a *App) ask(ctx context.Context, count int) (clips []source, err error) {
@@ -34,19 +42,11 @@ func (a *App) ask(ctx context.Context, count int) (clips []source, err error) {
 		return nil, err
 	}
 	for i := range count {
-		voice, err := a.engine.Voice(ctx, askers[i%len(askers)], tts.Options{Speed: 1, Exact: true})
+		samples, err := a.speech(ctx, Askers[i%len(Askers)], Questions[i%len(Questions)])
 		if err != nil {
 			return nil, err
 		}
-		var clip audio.Clip
-		if err := voice.Say(ctx, questions[i%len(questions)], &clip); err != nil {
-			return nil, err
-		}
-		samples := audio.Resample(clip.Samples, audio.SpeakerRate, audio.MicRate)
-		for len(samples) > 0 && !isAudible(samples[len(samples)-1]) {
-			samples = samples[:len(samples)-1]
-		}
-		clips = append(clips, clipSource(samples))
+		clips = append(clips, clipSource(audio.Resample(samples, audio.SpeakerRate, audio.MicRate)))
 	}
 	return clips, nil
 }
@@ -68,7 +68,7 @@ func (a *App) Demo(ctx context.Context) error {
 	s, begun := a.newSession(), false
 	a.view.Debug = true
 	s.inRoom(audio.Room{Mic: s.play(clips...).fill, Speaker: func(samples []float32) error {
-		if begun = begun || slices.ContainsFunc(samples, isAudible); !begun {
+		if begun = begun || slices.ContainsFunc(samples, audio.IsAudible); !begun {
 			return nil
 		}
 		return writer.Write(samples)
@@ -109,7 +109,7 @@ func (a *App) Bench(ctx context.Context, turns int) error {
 	var latencies []int
 	answered := 0
 	s.inRoom(audio.Room{Mic: sc.fill, Speaker: func(samples []float32) error {
-		if first := slices.IndexFunc(samples, isAudible); first >= 0 && sc.spoke != answered {
+		if first := slices.IndexFunc(samples, audio.IsAudible); first >= 0 && sc.spoke != answered {
 			// These samples are played over the block after the one that the microphone is about to give.
 			wait := audio.Duration(sc.now-sc.spoke, audio.MicRate) + audio.Duration(len(samples)+first, audio.SpeakerRate)
 			latencies, answered = append(latencies, int(wait.Milliseconds())), sc.spoke

@@ -1,14 +1,17 @@
 package app
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"strings"
 	"text/tabwriter"
+	"time"
 
 	"voiceloop/audio/device"
 	"voiceloop/internal/term"
 	"voiceloop/models"
+	"voiceloop/satellite/esphome"
 	"voiceloop/tts"
 )
 
@@ -48,8 +51,28 @@ func (a *App) Voices() error {
 	return a.table([]string{"voice", "language", "gender"}, rows)
 }
 
-// Devices lists the microphones and speakers.
-func (a *App) Devices() error {
+// ListDevices lists the microphones and speakers, and then the ESPHome devices on the network.
+func (a *App) ListDevices(ctx context.Context) error {
+	if err := a.soundDevices(); err != nil {
+		return err
+	}
+	found, err := esphome.Discover(ctx, 1500*time.Millisecond)
+	if err != nil {
+		fmt.Fprintln(a.store.Progress, "The network could not be asked for Voice PEs:", err)
+		return nil
+	} else if len(found) == 0 {
+		fmt.Fprintln(a.store.Progress, "No Voice PE answered on the network.")
+		return nil
+	}
+	fmt.Fprintln(a.store.Progress, "\nOn the network, for voiceloop serve --voice-pe HOST:")
+	var rows [][]any
+	for _, d := range found {
+		rows = append(rows, []any{d.Name, d.Host, d.Project, d.Encrypted})
+	}
+	return a.table([]string{"name", "host", "project", "encrypted"}, rows)
+}
+
+func (a *App) soundDevices() error {
 	devices, err := device.List()
 	if err != nil {
 		return err

@@ -155,7 +155,7 @@ func (a *App) parts() (parts loop.Parts, persona *soul.Persona, err error) {
 		}
 		a.notify("Memory: " + a.MemoryPath())
 		memory = soul.OpenMemory(a.MemoryPath(), a.notify)
-		memory.Tokens = a.model.PromptTokens() / 2
+		memory.Learnt, memory.Tokens = a.remembered, a.model.PromptTokens()/2
 		parts.Memory = soul.NewLearner(memory, a.model, a.model.Name)
 	}
 	if persona, err = soul.NewPersona(a.SoulPath(), memory, a.notify); err != nil {
@@ -182,6 +182,19 @@ func (a *App) describeModel() string {
 		return a.model.Name + ", on a private Ollama"
 	}
 	return a.model.Name + ", on Ollama at " + a.server.URL.Host
+}
+
+func (a *App) options() loop.Options {
+	return loop.Options{Silence: time.Duration(a.SilenceMS) * time.Millisecond, PromptTokens: a.model.PromptTokens(),
+		Greet: !a.NoGreeting, Chime: a.Chime, Wake: a.Wake, English: a.Language == "en"}
+}
+
+// watch never fails, since the persona is read at each turn anyway.
+func (a *App) watch(ctx context.Context, persona *soul.Persona) error {
+	if err := persona.Watch(ctx); err != nil {
+		a.notify("Edits will be noticed only at the next turn: " + err.Error())
+	}
+	return nil
 }
 
 // converse runs the conversation and what feeds it.
@@ -226,14 +239,8 @@ func (a *App) converse(ctx context.Context, s *session) error {
 		}
 		return nil
 	})
-	group.Go(func() error {
-		if err := persona.Watch(ctx); err != nil {
-			a.notify("Edits will be noticed only at the next turn: " + err.Error())
-		}
-		return nil
-	})
-	loop.Run(ctx, parts, loop.Options{Silence: time.Duration(a.SilenceMS) * time.Millisecond, PromptTokens: a.model.PromptTokens(),
-		Greet: !a.NoGreeting, Chime: a.Chime, Wake: a.Wake, English: a.Language == "en"}, s.Endpoint)
+	group.Go(func() error { return a.watch(ctx, persona) })
+	loop.Run(ctx, parts, a.options(), s.Endpoint)
 	drain(ctx, a.voice != nil)
 	cancel()
 	return group.Wait()

@@ -4,6 +4,7 @@ package chat
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"unicode/utf8"
 )
 
@@ -13,6 +14,12 @@ const (
 	User      = "user"
 	Assistant = "assistant"
 )
+
+// Silence is what a model answers to words that were not meant for it.
+const Silence = "<silent>"
+
+// ErrSilent is how that answer is returned.
+var ErrSilent = errors.New("the model chose to stay silent")
 
 // Message is one entry in a prompt.
 type Message struct{ Role, Content string }

@@ -3,11 +3,13 @@ package fake
 
 import (
 	"encoding/json"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/ollama/ollama/api"
 )
@@ -17,6 +19,7 @@ const (
 	Hang     = "\x00hang"     // nothing more is sent
 	Die      = "\x00die"      // the connection ends
 	Fail     = "\x00fail"     // an error comes, after status 200
+	Stall    = "\x00stall"    // nothing is sent for 3 s
 	Thinking = "\x00thinking" // the thinking field is filled
 )
 
@@ -27,10 +30,11 @@ type Ollama struct {
 
 	mu       sync.Mutex
 	requests []api.ChatRequest
+	server   *httptest.Server
 }
 
 // NewOllama starts a server and points OLLAMA_HOST at it. answer gives the pieces of the reply to a last message from the user.
-func NewOllama(t *testing.T, answer func(said string) []string) *Ollama {
+func NewOllama(t testing.TB, answer func(said string) []string) *Ollama {
 	o, mux := new(Ollama), http.NewServeMux()
 	send := func(w http.ResponseWriter, value any) {
 		_ = json.NewEncoder(w).Encode(value) // the client may have hung up
@@ -61,6 +65,8 @@ func NewOllama(t *testing.T, answer func(said string) []string) *Ollama {
 			case Hang:
 				<-r.Context().Done()
 				return
+			case Stall:
+				time.Sleep(3 * time.Second)
 			case Die:
 				return
 			case Fail:
@@ -74,10 +80,23 @@ func NewOllama(t *testing.T, answer func(said string) []string) *Ollama {
 		}
 		send(w, api.ChatResponse{Done: true})
 	})
-	server := httptest.NewServer(mux)
-	t.Cleanup(server.Close)
-	t.Setenv("OLLAMA_HOST", server.URL)
+	o.server = httptest.NewServer(mux)
+	t.Cleanup(func() { o.server.Close() })
+	t.Setenv("OLLAMA_HOST", o.server.URL)
 	return o
+}
+
+// Restart cuts every connection, and listens at the same address again after a while.
+func (o *Ollama) Restart(after time.Duration) (err error) {
+	old := o.server
+	old.Config.Close()
+	old.Close()
+	time.Sleep(after)
+	o.server = &httptest.Server{Config: &http.Server{Handler: old.Config.Handler}}
+	if o.server.Listener, err = net.Listen("tcp", old.Listener.Addr().String()); err == nil {
+		o.server.Start()
+	}
+	return err
 }
 
 // Requests returns the chat requests so far.

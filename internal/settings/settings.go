@@ -13,11 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pelletier/go-toml/v2"
 	"github.com/spf13/pflag"
-
-	"voiceloop/internal/suggest"
-	"voiceloop/internal/textfile"
 )
 
 // AutoRecord is the value of a bare --record.
@@ -38,6 +34,8 @@ type Settings struct {
 	// These say what one run does, so only flags set them.
 	Input, Output string
 	Text          bool
+
+	Network
 
 	// Home is the user's configuration folder.
 	Home  string
@@ -75,6 +73,7 @@ func New(all *pflag.FlagSet) *Settings {
 	f.BoolVar(&s.JSON, "json", false, "print one JSON object a line")
 	f.BoolVar(&s.Debug, "debug", false, "show each turn's stages, and the native libraries' logs")
 	all.AddFlagSet(f)
+	f.AddFlagSet(s.networkFlags())
 	all.StringVar(&s.Config, "config", "", "the settings `file` (default settings.toml in the configuration folder)")
 	all.StringVar(&s.Input, "input", "", "use a WAV `file` as the microphone")
 	all.StringVarP(&s.Output, "output", "o", "", "use a WAV `file` as the speaker")
@@ -109,43 +108,11 @@ func (s *Settings) Resolve() error {
 	if len(problems) > 0 {
 		return errors.Join(problems...)
 	}
-	return s.check()
+	return errors.Join(s.check(), s.checkNetwork())
 }
 
-var kinds = map[string]string{"bool": "true or false", "int": "a whole number", "float64": "a number", "duration": `a time such as "45s"`}
-
-func (s *Settings) readFile() (map[string]string, error) {
-	text, err := textfile.Read(s.Config)
-	if err != nil {
-		return nil, err
-	}
-	var table map[string]any
-	if err := toml.Unmarshal([]byte(text), &table); err != nil {
-		if decode, ok := errors.AsType[*toml.DecodeError](err); ok {
-			row, _ := decode.Position()
-			return nil, fmt.Errorf(`%s, line %d: %w (lines look like: voice = "bf_emma")`, s.Config, row, err)
-		}
-		return nil, fmt.Errorf("%s: %w", s.Config, err)
-	}
-	var names []string
-	s.flags.VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
-	values := map[string]string{}
-	for key, value := range table {
-		name := strings.ToLower(strings.ReplaceAll(key, "_", "-"))
-		switch value.(type) {
-		case map[string]any, []any:
-			return nil, fmt.Errorf("%s: %q is a table or a list; settings are single values, at the top of the file", s.Config, key)
-		}
-		if s.flags.Lookup(name) == nil {
-			return nil, fmt.Errorf("%s: there is no setting %q%s", s.Config, key, suggest.Hint(name, names))
-		}
-		if _, twice := values[name]; twice {
-			return nil, fmt.Errorf("%s sets %s twice", s.Config, name)
-		}
-		values[name] = fmt.Sprint(value)
-	}
-	return values, nil
-}
+var kinds = map[string]string{"bool": "true or false", "int": "a whole number", "float64": "a number", "duration": `a time such as "45s"`,
+	"stringSlice": "a list"}
 
 func (s *Settings) check() error {
 	if s.SilenceMS == 0 {

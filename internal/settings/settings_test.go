@@ -3,6 +3,7 @@ package settings
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -34,7 +35,8 @@ func TestAFlagBeatsTheEnvironmentWhichBeatsTheFile(t *testing.T) {
 func TestBadSettingsNameTheCause(t *testing.T) {
 	for file, cause := range map[string]string{
 		"voise = 'x'": `did you mean "voice"`, "\nvoice = bf_emma": "line 2", "speed = 'fast'": "a number", "speed = 9": "from 0.5 to 2", "speed = nan": "from 0.5 to 2",
-		"[voiceloop]\nchime = true": "top of the file", "no-aec = true\nno_aec = false": "twice", strings.Repeat("#", 2<<20): "larger than 1 MiB",
+		"[devices.a]\nrom = 'x'": `did you mean "room"`, "[device.a]": `did you mean "devices"`, "wyoming-allow = ['hass']": "IP addresses", "ws = 'x'": "HOST:PORT",
+		"voice = ['a']": "single value", "[voiceloop]\nchime = true": "top of the file", "no-aec = true\nno_aec = false": "twice", strings.Repeat("#", 2<<20): "larger than 1 MiB",
 	} {
 		if _, err := resolve(t, file); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%.30q: got %v", file, err)
@@ -56,5 +58,14 @@ func TestWhereTheFilesAre(t *testing.T) {
 	}
 	if s.Dir = "/other"; s.SoulPath() != "/other/SOUL.md" || s.MemoryPath() != "/other/MEMORY.md" {
 		t.Error(s.SoulPath(), s.MemoryPath())
+	}
+}
+
+func TestDevicesComeFromFlagsAndTables(t *testing.T) {
+	t.Setenv("VOICELOOP_VOICE_PE_KEY", "shared")
+	s, err := resolve(t, "ws = 9000\nwyoming = 'OFF'\nvoice-pe = ['one', 'Two']\n[Devices.hall]\nVoice_PE = 'two'\nkey = 'none'\n[Devices.porch]\naddress = '10.0.0.4'")
+	want := []Device{{Name: "hall", VoicePE: "two"}, {Name: "porch", Address: "10.0.0.4", Key: "shared"}, {VoicePE: "one", Key: "shared"}}
+	if err != nil || !slices.Equal(s.Devices, want) || s.WS != ":9000" || s.Wyoming != "" || s.Allowed[0].String() != "10.0.0.4/32" {
+		t.Errorf("%+v, %v", s.Network, err)
 	}
 }

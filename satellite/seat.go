@@ -1,0 +1,208 @@
+package satellite
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"voiceloop/audio"
+	"voiceloop/loop"
+)
+
+// A microphone may send micBurst of sound at once, and then micSpeed times faster than real time. More waits.
+const micBurst, micSpeed = 2 * time.Minute, 4
+
+// Seat is one device's place at the hub. Its holder may make one visit at a time.
+type Seat struct {
+	Caller
+	// Log names the device in each entry.
+	Log *slog.Logger
+
+	hub          *Hub
+	conversation *loop.Conversation
+	news         chan loop.Announcement
+	stopLearning func()
+	// These are set while the seat is held.
+	ctx    context.Context
+	cancel context.CancelFunc
+	left   chan struct{}
+	used   time.Time
+}
+
+func (h *Hub) newSeat(ctx context.Context, caller Caller) (*Seat, error) {
+	s := &Seat{Caller: caller, Log: h.Log.With("device", caller.Name, "protocol", caller.Protocol), hub: h,
+		news: make(chan loop.Announcement), stopLearning: func() {}}
+	parts, options := h.stages.Parts, h.stages.Options
+	var err error
+	if parts.Voice, err = h.Voice(ctx, caller.Voice); err != nil {
+		return nil, err
+	}
+	parts.Report = func(event loop.Event) { h.record(s, event) }
+	options.Room, options.Bystanders = caller.Room, caller.Use <= Trial
+	switch caller.Use {
+	case Trial:
+		options.FollowUp, options.Turns, parts.Memory = TrialFollowUp, TrialTurns, nil
+	case Typing:
+		parts.Voice = nil
+	case Request:
+		parts.Model, parts.Voice, parts.Memory = nil, nil, nil
+	}
+	s.conversation = loop.New(parts, options)
+	return s, nil
+}
+
+// Context ends when the seat is left or taken.
+func (s *Seat) Context() context.Context { return s.ctx }
+
+// Vanish says that the device has gone, which ends any visit.
+func (s *Seat) Vanish() { s.cancel() }
+
+// News gives the announcements for the device. A visit takes them while it lasts.
+func (s *Seat) News() <-chan loop.Announcement { return s.news }
+
+// Leave gives the seat up, once any visit is closed.
+func (s *Seat) Leave() {
+	s.hub.mu.Lock()
+	defer s.hub.mu.Unlock()
+	s.cancel()
+	close(s.left)
+	s.left, s.used = nil, time.Now()
+	s.hub.connected.Dec()
+}
+
+// hold talks at an endpoint, and then leaves memory to read what was said until the next time.
+func (s *Seat) hold(ctx context.Context, endpoint loop.Endpoint) {
+	s.stopLearning()
+	s.conversation.Hold(ctx, endpoint)
+	learning, stop := context.WithCancel(context.WithoutCancel(ctx))
+	var learner sync.WaitGroup
+	learner.Go(func() { s.conversation.Learn(learning) })
+	s.stopLearning = func() {
+		stop()
+		learner.Wait()
+	}
+}
+
+// Type takes one typed turn, and returns the reply. If something failed, that is the apology.
+func (s *Seat) Type(text string) (reply string, failed bool) {
+	lines := make(chan string, 1)
+	lines <- text
+	close(lines)
+	s.hold(s.ctx, loop.Endpoint{Lines: lines, Speaker: new(audio.Player), Watch: func(event loop.Event) {
+		switch e := event.(type) {
+		case loop.Assistant:
+			reply = e.Text
+		case loop.Error:
+			failed = true
+		}
+	}})
+	return reply, failed
+}
+
+// Call says how a device takes part in a visit.
+type Call struct {
+	Format
+	// Play gives the device one reply, and returns when it has been heard or its context ends.
+	Play func(*Sound) error
+	// These are as in loop.Endpoint.
+	Deaf    bool
+	Opening *loop.Announcement
+	Watch   func(loop.Event)
+}
+
+// Visit is one wake of a device, or one transcription.
+type Visit struct {
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	done    chan struct{}
+	keys    chan struct{}
+	ended   chan struct{}
+	end     func()
+	ear     audio.Listener
+	limiter *rate.Limiter
+	rate    int
+	convert *audio.Resampler
+}
+
+// Visit starts to listen. Close the result.
+func (s *Seat) Visit(call Call) *Visit {
+	frames := make(chan loop.Frame)
+	v := &Visit{done: make(chan struct{}), keys: make(chan struct{}), ended: make(chan struct{}),
+		limiter: rate.NewLimiter(micSpeed*audio.MicRate, audio.Samples(micBurst, audio.MicRate))}
+	v.ctx, v.cancel = context.WithCancelCause(s.ctx)
+	v.end = sync.OnceFunc(func() { close(v.ended) })
+	v.ear = s.hub.stages.Ear(v.ctx, func(frame loop.Frame) {
+		frame.Dead = false
+		select {
+		case frames <- frame:
+		case <-v.ctx.Done():
+		}
+	})
+	out := &playout{Format: call.Format, ctx: v.ctx, play: call.Play, fail: v.cancel}
+	endpoint := loop.Endpoint{Frames: frames, Keys: v.keys, Ended: v.ended, Speaker: out, Deaf: call.Deaf, Opening: call.Opening}
+	endpoint.Watch = func(event loop.Event) {
+		if event == loop.Voiced {
+			out.finish()
+		}
+		if call.Watch != nil {
+			call.Watch(event)
+		}
+	}
+	if s.Use <= Trial {
+		endpoint.Woken, endpoint.News, endpoint.Ended = true, s.news, s.hub.draining
+	}
+	go func() {
+		defer close(v.done)
+		s.hold(v.ctx, endpoint)
+		v.cancel(nil)
+		out.players.Wait()
+	}()
+	return v
+}
+
+// Hear takes sound from the microphone, at any rate in Hz. One goroutine at a time may call it.
+func (v *Visit) Hear(samples []float32, rate int) {
+	if rate != v.rate {
+		v.rate, v.convert = rate, audio.NewResampler(rate, audio.MicRate)
+	}
+	samples = v.convert.Convert(samples)
+	err := v.limiter.WaitN(v.ctx, len(samples))
+	if err == nil {
+		err = v.ear.Heard(samples)
+	}
+	if err != nil {
+		v.cancel(err)
+	}
+}
+
+// Interrupt stops any reply, and starts the wake afresh.
+func (v *Visit) Interrupt() {
+	select {
+	case v.keys <- struct{}{}:
+	case <-v.ctx.Done():
+	}
+}
+
+// End says that a transcription has all its sound.
+func (v *Visit) End() {
+	const longestPause = 3 // seconds
+	v.Hear(make([]float32, longestPause*audio.MicRate), audio.MicRate)
+	v.end()
+}
+
+// Done is closed when the visit is over.
+func (v *Visit) Done() <-chan struct{} { return v.done }
+
+// Close ends the visit where it is. It returns the fault that ended it sooner, if one did.
+func (v *Visit) Close() error {
+	v.cancel(nil)
+	<-v.done
+	if err := context.Cause(v.ctx); !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil
+}
