@@ -67,8 +67,9 @@ type Signal int
 
 // The signals, in the order they come in a turn.
 const (
-	// Hearing says that speech has begun.
+	// Hearing says that speech has begun, and Heard that it is over, whether or not it was a turn.
 	Hearing Signal = iota
+	Heard
 	// Answering says that a reply is released, and AnsweringLast that the wake will end with it.
 	Answering
 	AnsweringLast

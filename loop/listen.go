@@ -150,6 +150,7 @@ func (c *conversation) end() {
 	u.cancel()
 	c.speech, c.mic.preRoll = nil, slices.Clone(last(u.sound, min(u.quiet, micSamples(PreRoll))))
 	c.Speaker.Pause(false)
+	c.tell(Heard)
 	if u.shown {
 		c.report(Partial{Role: "user"})
 	}

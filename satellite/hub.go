@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"voiceloop/audio"
@@ -41,6 +42,7 @@ type Hub struct {
 	// These are closed when the stages are loaded, and when the server is about to stop.
 	ready, draining chan struct{}
 	drained         sync.Once
+	awake           atomic.Int32 // visits
 
 	mu    sync.Mutex
 	seats map[string]*Seat

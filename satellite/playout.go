@@ -19,12 +19,16 @@ type Format struct {
 	Fill time.Duration
 }
 
+// cushion is the sound that a reply starts with while other devices are awake, since their work may hold up its next.
+const cushion = 450 * time.Millisecond
+
 // playout is the loop.Speaker of a device. It keeps a clock of what the device has played.
 type playout struct {
 	Format
 	ctx     context.Context
 	play    func(*Sound) error
 	fail    func(error)
+	crowded func() bool
 	players sync.WaitGroup
 	playing sync.Mutex // a reply waits for the one before it to be wound up
 
@@ -143,7 +147,11 @@ func (s *Sound) next() (frame []float32, wait time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	ahead := time.Until(s.due)
-	switch starved := p.paused || len(s.queue) < p.Frame && !s.whole; {
+	needed := p.Frame
+	if s.due.IsZero() && p.crowded() {
+		needed = audio.Samples(cushion, p.Rate)
+	}
+	switch starved := p.paused || len(s.queue) < needed && !s.whole; {
 	case len(s.queue) == 0 && s.whole:
 		return nil, 0
 	case starved && (p.Fill == 0 || s.due.IsZero() || ahead > p.Lead-p.Fill):

@@ -20,7 +20,7 @@ func second(count float64) []float32 {
 func TestSoundIsUnheardUntilItHasBeenPlayed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		began, sent := time.Now(), time.Duration(0)
-		p := &playout{Format: Format{Rate: 16000, Frame: 512, Lead: 8 * time.Second}, ctx: t.Context(), play: func(s *Sound) error {
+		p := &playout{Format: Format{Rate: 16000, Frame: 512, Lead: 8 * time.Second}, ctx: t.Context(), crowded: func() bool { return true }, play: func(s *Sound) error {
 			for range s.Frames() {
 				sent = time.Since(began)
 			}
@@ -44,7 +44,7 @@ func TestAnyReplyArrivesWholeAndNeverOverfillsTheDevice(t *testing.T) {
 		rapid.SyncTest(t, func(t *rapid.T) {
 			var due time.Time
 			given, got, fullest := 0, 0, time.Duration(0)
-			p := &playout{Format: format, ctx: context.Background(), play: func(s *Sound) error {
+			p := &playout{Format: format, ctx: context.Background(), crowded: func() bool { return true }, play: func(s *Sound) error {
 				for frame := range s.Frames() {
 					due = time.Now().Add(max(0, time.Until(due)) + audio.Duration(len(frame), format.Rate))
 					fullest, got = max(fullest, time.Until(due)), got+len(slices.DeleteFunc(frame, func(s float32) bool { return s == 0 }))

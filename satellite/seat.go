@@ -142,7 +142,7 @@ func (s *Seat) Visit(call Call) *Visit {
 		case <-v.ctx.Done():
 		}
 	})
-	out := &playout{Format: call.Format, ctx: v.ctx, play: call.Play, fail: v.cancel}
+	out := &playout{Format: call.Format, ctx: v.ctx, play: call.Play, fail: v.cancel, crowded: func() bool { return s.hub.awake.Load() > 1 }}
 	endpoint := loop.Endpoint{Frames: frames, Keys: v.keys, Ended: v.ended, Speaker: out, Deaf: call.Deaf, Opening: call.Opening}
 	endpoint.Watch = func(event loop.Event) {
 		if event == loop.Voiced {
@@ -157,7 +157,9 @@ func (s *Seat) Visit(call Call) *Visit {
 	}
 	go func() {
 		defer close(v.done)
+		s.hub.awake.Add(1)
 		s.hold(v.ctx, endpoint)
+		s.hub.awake.Add(-1)
 		v.cancel(nil)
 		out.players.Wait()
 	}()

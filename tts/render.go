@@ -31,13 +31,12 @@ func (v *Voice) render(ctx context.Context, p plan, caption string, to audio.Sin
 		clause = v.engine.vocoder.Clause(p.Input, v.calibration.estimate(p.Frames))
 	}
 	for started := false; lo < hi; {
-		lead := to.Lead()
-		end := lo + min(max(int(2*lead/frameTime), firstWindow), longestWindow)
+		end := lo + min(max(int(2*to.Lead()/frameTime), firstWindow), longestWindow)
 		if hi-end < (end-lo)/4 || clause == nil {
 			end = hi
 		}
 		var samples []float32
-		if err := v.engine.budget.Do(ctx, lead, func() (err error) {
+		if err := v.engine.budget.Do(ctx, slack(to), func() (err error) {
 			if clause != nil {
 				samples, err = window(ctx, clause, lo, end)
 			} else if samples, _, err = v.engine.vocoder.Whole(ctx, p.Input); err == nil {

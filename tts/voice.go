@@ -116,7 +116,7 @@ func (v *Voice) say(ctx context.Context, phrase string, gap time.Duration, to au
 			gap, piece = 0, piece+"," // with no mark the model ends on a fall, as if the sentence were over
 		}
 		var p plan
-		if err := v.engine.budget.Do(ctx, to.Lead(), func() (err error) {
+		if err := v.engine.budget.Do(ctx, slack(to), func() (err error) {
 			p, err = v.engine.plan(ctx, v.engine.feed(piece, v.styles, v.speed))
 			return err
 		}); err != nil {
@@ -134,4 +134,13 @@ func (v *Voice) say(ctx context.Context, phrase string, gap time.Duration, to au
 		}
 	}
 	return gap, nil
+}
+
+// slack is how long work for a sink can wait. Sound that is about to run out goes before even a transcript.
+func slack(to audio.Sink) time.Duration {
+	const margin = 400 * time.Millisecond // for the job that has the cores, and then this one
+	if lead := to.Lead(); lead > 0 {
+		return lead - margin
+	}
+	return 0
 }

@@ -80,7 +80,7 @@ func serve(t testing.TB, settings string, args ...string) *server {
 	})
 	t.Cleanup(func() {
 		if _ = s.stop(); t.Failed() {
-			t.Log(s.log[max(0, len(s.log)-20000):])
+			t.Log(s.log[max(0, len(s.log)-5000):])
 		}
 	})
 	s.ws, s.wyoming = s.await(`ws://([\d.:]+)`), s.await(`Wyoming: ([\d.:]+)`)

@@ -10,12 +10,14 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/coder/websocket"
 
 	"voiceloop/audio"
 	"voiceloop/internal/settings"
+	"voiceloop/loop"
 	"voiceloop/satellite"
 )
 
@@ -26,8 +28,9 @@ const (
 	LargestMessage = 256 << 10
 	// The firmware throws away the sound that comes this soon after an interrupt. The rest is for the network.
 	discards = 550 * time.Millisecond
-	// It hangs up 10 s after the last sound that it was sent, even while its owner is talking.
-	keepAlive = 9 * time.Second
+	// It hangs up 10 s after the last sound that it was sent, even while its owner is talking. A frame
+	// of silence prevents that, at the price of half a second of the microphone, so it waits for a lull if it can.
+	keepAliveFrom, keepAliveBy = 7500 * time.Millisecond, 9400 * time.Millisecond
 	// A disconnect cuts off what is in its speaker's buffers.
 	buffered = 700 * time.Millisecond
 	// gain undoes the firmware's, which would clip.
@@ -102,7 +105,12 @@ type link struct {
 
 func (l *link) run() {
 	l.seat.Log.Info("connected")
-	visit := l.seat.Visit(satellite.Call{Format: format, Play: l.play})
+	var hearing atomic.Bool
+	visit := l.seat.Visit(satellite.Call{Format: format, Play: l.play, Watch: func(e loop.Event) {
+		if e == loop.Hearing || e == loop.Heard {
+			hearing.Store(e == loop.Hearing)
+		}
+	}})
 	closed := make(chan struct{})
 	go func() {
 		defer close(closed)
@@ -113,9 +121,9 @@ func (l *link) run() {
 		select {
 		case <-visit.Done():
 			over = true
-		case <-time.After(keepAlive / 30):
-			// This costs half a second of the microphone, so it waits until it must.
-			if quiet, sounded := l.since(&l.sounded); sounded && quiet > keepAlive && l.sound(make([]float32, format.Frame)) != nil {
+		case <-time.After(100 * time.Millisecond):
+			quiet, sounded := l.since(&l.sounded)
+			if sounded && (quiet > keepAliveBy || quiet > keepAliveFrom && !hearing.Load()) && l.sound(make([]float32, format.Frame)) != nil {
 				l.seat.Vanish()
 			}
 		}
