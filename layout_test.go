@@ -12,7 +12,7 @@ func TestStagesImportNeitherEachOtherNorTheLoop(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	stages := []string{"aec", "vad", "turn", "stt", "llm", "tts", "soul"}
+	stages := []string{"aec", "vad", "turn", "stt", "llm", "tts", "soul", "home"}
 	top := func(path string) string {
 		rest, _ := strings.CutPrefix(path, "voiceloop/")
 		return strings.Split(rest, "/")[0]

@@ -2,6 +2,7 @@ package audio
 
 import (
 	"math"
+	"slices"
 	"sync"
 )
 
@@ -101,6 +102,12 @@ func (p *Player) take(out []float32) {
 
 // Chime is the cue for the end of a turn: two rising notes.
 func Chime() []float32 { return append(note(784, 0.05, 0.08), note(1047, 0.09, 0.08)...) }
+
+// Bell is what a timer rings with: three bursts of three notes.
+func Bell() []float32 {
+	burst := slices.Concat(note(1047, 0.14, 0.4), note(1319, 0.14, 0.4), note(1568, 0.3, 0.4), note(0, 0.2, 0))
+	return slices.Repeat(burst, 3)
+}
 
 // Tick is the cue that repeats while an answer is on its way.
 func Tick() []float32 { return note(1320, 0.025, 0.02) }

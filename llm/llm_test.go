@@ -30,7 +30,7 @@ func must[T any](value T, err error) T {
 
 func reply(t *testing.T, m *Model, said string) (string, error) {
 	var text strings.Builder
-	err := m.Chat(t.Context(), []chat.Message{{Role: chat.User, Content: said}}, func(piece string) error {
+	_, err := m.Chat(t.Context(), []chat.Message{{Role: chat.User, Content: said}}, func(piece string) error {
 		_, err := text.WriteString(piece)
 		return err
 	})
@@ -210,7 +210,7 @@ func TestSilenceIsNotSpokenAndUpkeepGivesWay(t *testing.T) {
 	for asked.Load() == 0 {
 		time.Sleep(time.Millisecond)
 	}
-	err = m.Chat(t.Context(), []chat.Message{{Role: chat.User, Content: "television"}}, func(text string) error { return errors.New(text) })
+	_, err = m.Chat(t.Context(), []chat.Message{{Role: chat.User, Content: "television"}}, func(text string) error { return errors.New(text) })
 	if got := <-answer; !errors.Is(err, chat.ErrSilent) || got != "whole" {
 		t.Error(err, got)
 	}

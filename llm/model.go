@@ -10,6 +10,7 @@ import (
 	"net"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/ollama/ollama/api"
@@ -37,6 +38,7 @@ type Model struct {
 	server     *Server
 	options    Options
 	precedence precedence
+	toolless   atomic.Bool // Ollama has said that it takes no tools
 }
 
 // Load checks that the named model is local, and has the server keep it in memory until Close.
@@ -61,7 +63,7 @@ func (s *Server) Load(ctx context.Context, name string, options Options) (*Model
 // PromptTokens is the room for a prompt.
 func (m *Model) PromptTokens() int { return m.options.Context - m.options.MaxTokens }
 
-func discard(string) error { return nil }
+func discard(api.Message) error { return nil }
 
 func (m *Model) request(messages []chat.Message, overrides map[string]any) *api.ChatRequest {
 	request := &api.ChatRequest{Model: m.Name, Think: &api.ThinkValue{Value: false}, KeepAlive: &api.Duration{Duration: -1},
@@ -71,13 +73,31 @@ func (m *Model) request(messages []chat.Message, overrides map[string]any) *api.
 	}
 	maps.Copy(request.Options, overrides)
 	for _, message := range messages {
-		request.Messages = append(request.Messages, api.Message{Role: message.Role, Content: message.Content})
+		sent := api.Message{Role: message.Role, Content: message.Content}
+		if message.Call != nil && message.Role == chat.Result {
+			sent.ToolName = message.Call.Name
+		} else if message.Call != nil {
+			sent.ToolCalls = []api.ToolCall{{Function: recast[api.ToolCallFunction](message.Call)}}
+		}
+		request.Messages = append(request.Messages, sent)
+		for _, tool := range message.Tools {
+			if !m.toolless.Load() {
+				request.Tools = append(request.Tools, api.Tool{Type: "function", Function: recast[api.ToolFunction](tool)})
+			}
+		}
 	}
 	return request
 }
 
+// recast converts between two types with the same JSON. What does not fit is left out.
+func recast[T any](from any) (to T) {
+	data, _ := json.Marshal(from)
+	_ = json.Unmarshal(data, &to)
+	return to
+}
+
 // stream makes a request and calls got with each piece of the answer.
-func (m *Model) stream(ctx context.Context, request *api.ChatRequest, patience time.Duration, got func(string) error) error {
+func (m *Model) stream(ctx context.Context, request *api.ChatRequest, patience time.Duration, got func(api.Message) error) error {
 	if err := m.server.ensure(ctx); err != nil {
 		return err
 	}
@@ -90,13 +110,17 @@ func (m *Model) stream(ctx context.Context, request *api.ChatRequest, patience t
 		stalled.Stop()
 		defer stalled.Reset(patience)
 		done = r.Done
-		return got(r.Message.Content)
+		return got(r.Message)
 	})
 	switch _, unreachable := errors.AsType[net.Error](err); {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case err == nil && done, errors.Is(err, chat.ErrSilent):
 		return err
+	case err != nil && request.Tools != nil && strings.Contains(err.Error(), "does not support tools"):
+		m.toolless.Store(true)
+		request.Tools = nil
+		return m.stream(ctx, request, patience, got)
 	case watched.Err() != nil:
 		err = fmt.Errorf("it was silent for %v; if it is only slow, raise --model-timeout", patience)
 		m.server.Close()
@@ -107,8 +131,8 @@ func (m *Model) stream(ctx context.Context, request *api.ChatRequest, patience t
 	return fmt.Errorf("the model %s on Ollama at %s failed: %w", m.Name, m.server.URL.Host, err)
 }
 
-// Chat calls say with each piece of the reply that is meant for the person.
-func (m *Model) Chat(ctx context.Context, messages []chat.Message, say func(string) error) error {
+// Chat calls say with each piece of the reply that is meant for the person, and returns the tools that it calls.
+func (m *Model) Chat(ctx context.Context, messages []chat.Message, say func(string) error) (calls []chat.Call, err error) {
 	defer m.precedence.hurry()()
 	var raw strings.Builder
 	var f filter
@@ -122,24 +146,30 @@ func (m *Model) Chat(ctx context.Context, messages []chat.Message, say func(stri
 		}
 		return say(text)
 	}
-	err := m.stream(ctx, m.request(messages, nil), m.options.Patience, func(piece string) error {
-		if raw.WriteString(piece); repeating(raw.String()) {
+	request := m.request(messages, nil)
+	err = m.stream(ctx, request, m.options.Patience, func(piece api.Message) error {
+		for _, call := range piece.ToolCalls {
+			calls = append(calls, recast[chat.Call](call.Function))
+		}
+		if raw.WriteString(piece.Content); repeating(raw.String()) {
 			return errors.New("it kept repeating itself")
 		}
-		return pass(f.push(piece))
+		return pass(f.push(piece.Content))
 	})
 	if err == nil {
 		err = pass(f.flush())
 	}
 	switch {
 	case err != nil:
-		return err
-	case f.toolCall:
-		return fmt.Errorf("the model %s tried to use a tool that it does not have; nothing was done", m.Name)
+		return nil, err
+	case calls != nil && request.Tools != nil:
+		return calls, nil
+	case f.toolCall || calls != nil:
+		return nil, fmt.Errorf("the model %s tried to use a tool in a way that it cannot; nothing was done", m.Name)
 	case !said:
-		return fmt.Errorf("the model %s gave an empty answer", m.Name)
+		return nil, fmt.Errorf("the model %s gave an empty answer", m.Name)
 	}
-	return nil
+	return nil, nil
 }
 
 // Prime puts messages in Ollama's cache. A long history may take minutes on a CPU.
@@ -154,8 +184,8 @@ func (m *Model) Ask(ctx context.Context, messages []chat.Message, schema json.Ra
 	var answer strings.Builder
 	err := m.precedence.whenCalm(ctx, func(ctx context.Context) error {
 		answer.Reset()
-		return m.stream(ctx, request, m.options.Patience, func(piece string) error {
-			_, err := answer.WriteString(piece)
+		return m.stream(ctx, request, m.options.Patience, func(piece api.Message) error {
+			_, err := answer.WriteString(piece.Content)
 			return err
 		})
 	})

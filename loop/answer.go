@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"voiceloop/audio"
@@ -13,47 +14,60 @@ import (
 
 const (
 	tickEvery = 600 * time.Millisecond
+	// A question from code waits this long for its answer.
+	confirmWithin = time.Minute
 	// These stand in for the person's words in turns that they did not begin.
 	greeting   = "(I have just arrived. Greet me in one short sentence.)"
 	announcing = "(Make your announcement.)"
 )
 
-// prepare starts on the reply to said, with no effect that anyone can see.
-func (c *conversation) prepare(said string) *reply {
+// prepare starts on the reply to what was heard, with no effect that anyone can see.
+func (c *conversation) prepare(heard string) *reply {
 	var command *chat.Command
-	if c.confirm != nil {
-		command = c.confirm(said)
+	if c.confirm != nil && time.Since(c.busy) < confirmWithin {
+		command = c.confirm(heard)
 	}
+	said := c.conceal(heard)
 	if command == nil && c.Memory != nil {
 		command = c.Memory.Command(said)
 	}
+	if command == nil && c.Tools != nil {
+		command = c.Tools.Command(said)
+	}
 	if farewell := turn.Farewell(said); command == nil && c.Woken && farewell != "" {
-		r := c.start(said, &chat.Command{Say: farewell})
+		r := c.start(said, &chat.Command{Say: farewell}, "")
 		r.farewell = true
 		return r
 	}
-	return c.start(said, command)
+	return c.start(said, command, "")
 }
 
-func (c *conversation) start(said string, command *chat.Command) *reply {
+// start makes the reply that command gives, or else the model's, which is also told of data.
+func (c *conversation) start(said string, command *chat.Command, data string) *reply {
 	now := time.Now()
-	r := &reply{speaker: c.Speaker, poke: c.poke, silent: c.Voice == nil, said: said, cue: greeting, spoken: now, prepared: now}
+	r := &reply{speaker: c.Speaker, poke: c.poke, silent: c.Voice == nil, said: said, cue: greeting, spoken: now, prepared: now, calls: make(chan call, 1)}
 	r.ctx, r.cancel = context.WithCancel(c.ctx)
 	if c.Model == nil {
 		r.done, r.unsaid = true, true
 		return r
 	}
-	messages := c.prompt(chat.Message{Role: chat.User, Content: cmp.Or(said, greeting)})
+	messages := c.prompt(chat.Message{Role: chat.User, Content: strings.TrimSpace(cmp.Or(said, greeting) + "\n" + data)})
 	if command == nil && chat.Tokens(messages...) > c.PromptTokens {
 		command = &chat.Command{Say: "That is more than my model can read at once. Say less, or give me a larger context."}
 	}
 	r.command = command
 	c.spawn(r.ctx, func() func() {
 		modelErr, voiceErr := r.produce(c.Voice, func(say func(string) error) error {
-			if command != nil {
+			switch {
+			case command != nil && command.Sound != nil && c.Voice != nil:
+				return errors.Join(r.Play(command.Sound), say(command.Say))
+			case command != nil:
 				return say(command.Say)
+			case c.Tools != nil:
+				return c.Tools.Answer(r.ctx, chat.Turn{Said: said, Messages: messages, Chat: c.Model.Chat, Say: say, Commit: r.commit})
 			}
-			return c.Model.Chat(r.ctx, messages, say)
+			_, err := c.Model.Chat(r.ctx, messages, say)
+			return err
 		})
 		return func() {
 			if r.done, r.passed = true, errors.Is(modelErr, chat.ErrSilent); !r.passed {
@@ -70,7 +84,7 @@ func (c *conversation) start(said string, command *chat.Command) *reply {
 
 // release makes r's turn happen.
 func (c *conversation) release(r *reply) {
-	if c.confirm = nil; r.said != "" {
+	if c.confirm, c.amendable = nil, nil; r.said != "" {
 		c.report(User{r.said, r.joined})
 		c.count(r)
 	}
@@ -78,16 +92,24 @@ func (c *conversation) release(r *reply) {
 		if err := c.obey(r); err != nil {
 			c.report(Error{err.Error()})
 			r.cancel()
-			r = c.start(r.said, &chat.Command{Say: "Sorry, I could not do that."})
+			r = c.start(r.said, &chat.Command{Say: "Sorry, I could not do that."}, "")
 		}
 	}
 	c.reply, r.cued = r, time.Now()
+	c.tellAnswering()
+	if r.command != nil && r.command.Act != nil {
+		c.obeyLater(r)
+	} else {
+		r.openGate()
+	}
+}
+
+func (c *conversation) tellAnswering() {
 	if c.Woken && c.wake.last {
 		c.tell(AnsweringLast)
 	} else {
 		c.tell(Answering)
 	}
-	r.openGate()
 }
 
 func (c *conversation) obey(r *reply) error {
@@ -97,7 +119,12 @@ func (c *conversation) obey(r *reply) error {
 			return err
 		}
 	}
-	if c.confirm = r.command.Next; r.command.Erases != nil {
+	if r.command.Solemn {
+		r.next = r.command.Next
+	} else {
+		c.confirm = r.command.Next
+	}
+	if r.command.Erases != nil {
 		c.Erasures.add(r.command.Erases)
 		r.unsaid = true
 	}
@@ -107,6 +134,9 @@ func (c *conversation) obey(r *reply) error {
 // follow reports the released reply's progress, and finishes it once it has all been heard.
 func (c *conversation) follow() {
 	r := c.reply
+	if c.serveCall(r); r.acting && r.command != nil {
+		return
+	}
 	switch {
 	case !r.began.IsZero() || c.speech != nil:
 	case r.ready():
@@ -138,7 +168,9 @@ func (c *conversation) interrupt() {
 
 func (c *conversation) finish(interrupted bool) {
 	r := c.reply
-	r.stop()
+	if r.stop(); r.next != nil && (!interrupted || r.done && !r.acting && r.Lead() < nearlyOver) {
+		c.confirm = r.next
+	}
 	heard := r.heard()
 	c.Speaker.Drop()
 	c.reply, c.busy, c.awake = nil, time.Now(), time.Now().Add(followUp)
@@ -150,11 +182,14 @@ func (c *conversation) finish(interrupted bool) {
 		c.upkeep.unprimed = true // which loads it again, if it has gone
 	}
 	c.report(Assistant{heard, interrupted, r.underruns})
-	if r.unsaid || r.passed || r.modelErr != nil {
+	if r.unsaid || (r.passed || r.modelErr != nil) && !r.acted {
 		return
 	}
+	if r.deeds != "" && (interrupted || r.modelErr != nil) { // it happened, whether or not they heard so
+		heard = r.deeds
+	}
 	c.record(cmp.Or(r.said, r.cue), heard)
-	if c.Memory != nil && r.said != "" && r.command == nil {
+	if c.Memory != nil && r.said != "" && r.command == nil && !r.acted {
 		c.unlearnt = append(c.unlearnt, r.said)
 	}
 }

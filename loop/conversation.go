@@ -50,13 +50,15 @@ type conversation struct {
 	results chan func()
 	poke    chan struct{} // a reply has moved on
 
-	state  string
-	upkeep upkeep
-	wake   wake
-	mic    microphone
-	speech *utterance // what the person is saying, if anything
-	reply  *reply     // the released reply, if any
-	awake  time.Time  // until when no wake phrase is needed
+	state     string
+	upkeep    upkeep
+	wake      wake
+	mic       microphone
+	speech    *utterance // what the person is saying, if anything
+	reply     *reply     // the released reply, if any
+	acts      int        // that are under way
+	amendable *reply     // the last whose command may yet be amended
+	awake     time.Time  // until when no wake phrase is needed
 }
 
 type microphone struct {
@@ -109,6 +111,9 @@ func (c *Conversation) Hold(ctx context.Context, endpoint Endpoint) {
 	talk.tasks.Wait()
 }
 
+// Asking says whether the last reply waits for an answer that code will take.
+func (c *Conversation) Asking() bool { return c.lasting.confirm != nil }
+
 func (c *conversation) open() {
 	c.erase()
 	if c.Expiry > 0 && time.Since(c.busy) > c.Expiry {
@@ -127,7 +132,7 @@ func (c *conversation) open() {
 	}
 }
 
-func (c *conversation) idle() bool { return c.reply == nil && c.speech == nil }
+func (c *conversation) idle() bool { return c.reply == nil && c.speech == nil && c.acts == 0 }
 
 // step handles one event, and says whether to go on.
 func (c *conversation) step() bool {

@@ -2,6 +2,7 @@ package loop
 
 import (
 	"errors"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -192,12 +193,12 @@ func TestHistoryIsTrimmedRarelyAndPrimedAgain(t *testing.T) {
 		trims := 0
 		for i, prompt := range w.prompts[1:] {
 			if known := prompt[:len(prompt)-1]; len(prompt) < len(w.prompts[i]) {
-				if trims++; !slices.ContainsFunc(w.primed, func(p []chat.Message) bool { return slices.Equal(p, known) }) {
+				if trims++; !slices.ContainsFunc(w.primed, func(p []chat.Message) bool { return reflect.DeepEqual(p, known) }) {
 					t.Errorf("turn %d was not primed", i)
 				}
 			}
 			if chat.Tokens(prompt...) > 600 || prompt[1].Role != chat.User {
-				t.Errorf("turn %d has the prompt %q", i, prompt)
+				t.Errorf("turn %d has the prompt %v", i, prompt)
 			}
 		}
 		if trims == 0 || trims > 8 {
@@ -217,7 +218,7 @@ func TestAnEditIsPrimedAndUsed(t *testing.T) {
 		w.changed <- struct{}{}
 		w.ask("hello")
 		if w.primed[1][0].Content != w.soul || w.prompts[0][0].Content != w.soul {
-			t.Errorf("primed %q and asked %q", w.primed, w.prompts)
+			t.Errorf("primed %v and asked %v", w.primed, w.prompts)
 		}
 	})
 }

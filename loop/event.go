@@ -1,5 +1,7 @@
 package loop
 
+import "voiceloop/internal/chat"
+
 // Event is something that happened. Its JSON form is what --json prints, under the name from Kind.
 type Event interface{ Kind() string }
 
@@ -42,6 +44,9 @@ type Assistant struct {
 	// Underruns counts the times that the speaker ran out of sound before the reply was over.
 	Underruns int `json:"underruns,omitempty"`
 }
+
+// Tool is an action that was tried.
+type Tool chat.Deed
 
 // Timing gives the milliseconds from the end of a turn's speech until each stage was done.
 type Timing struct {
@@ -88,3 +93,4 @@ func (Timing) Kind() string    { return "timing" }
 func (Notice) Kind() string    { return "notice" }
 func (Error) Kind() string     { return "error" }
 func (Signal) Kind() string    { return "signal" }
+func (Tool) Kind() string      { return "tool" }

@@ -24,6 +24,11 @@ func (c *conversation) prompt(next ...chat.Message) []chat.Message {
 		text += "\n\nYou are being spoken to in this room: " + c.Room
 	}
 	system := []chat.Message{{Role: chat.System, Content: text}}
+	if c.Tools != nil {
+		if text, system[0].Tools = c.Tools.Offer(); text != "" {
+			system[0].Content += "\n\n" + text
+		}
+	}
 	c.history.fresh = false
 	room := c.PromptTokens - chat.Tokens(system...) - chat.Tokens(next...)
 	return slices.Concat(system, latest(c.history.messages, room), next)

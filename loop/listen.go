@@ -43,6 +43,7 @@ type utterance struct {
 
 	awake     bool   // it needs no wake phrase
 	continues bool   // it goes on from the turn that is being answered
+	amends    *reply // whose command it may go on from
 	earlier   string // that turn, once its reply is cancelled
 	shown     bool
 
@@ -140,7 +141,10 @@ func (c *conversation) begin() {
 	c.tell(Hearing)
 	if r := c.reply; r != nil {
 		c.Speaker.Pause(true)
-		u.continues = r.said != "" && r.command == nil && r.played() < joinWithin
+		u.continues = r.said != "" && r.command == nil && !r.acted && r.played() < joinWithin
+	}
+	if r := c.amendable; r != nil && time.Since(r.spoken) < amendWithin {
+		u.amends = r
 	}
 }
 
@@ -197,6 +201,6 @@ func (c *conversation) show() {
 	text, _ := c.speech.transcript()
 	if text, addressed := c.addressed(text); addressed && text != "" {
 		c.speech.shown = true
-		c.report(Partial{"user", text})
+		c.report(Partial{"user", c.conceal(text)})
 	}
 }

@@ -56,6 +56,8 @@ type Announcement struct {
 	Text string `json:"text"`
 	// Listen keeps a wake that it opens going, for an answer.
 	Listen bool `json:"listen"`
+	// Ring sounds a bell first.
+	Ring bool `json:"ring"`
 }
 
 // Transcriber returns the words in up to 30 s of sound, or "".
@@ -70,8 +72,8 @@ type Judge interface {
 
 // Model writes replies.
 type Model interface {
-	// Chat calls say with each piece of the reply.
-	Chat(ctx context.Context, messages []chat.Message, say func(string) error) error
+	// Chat calls say with each piece of the reply, and returns the tools that it calls.
+	Chat(ctx context.Context, messages []chat.Message, say func(string) error) ([]chat.Call, error)
 	// Prime has the model read messages, so that a prompt that starts with them is answered sooner.
 	Prime(ctx context.Context, messages []chat.Message) error
 }
@@ -98,7 +100,19 @@ type Memory interface {
 	Learn(ctx context.Context, conversation []chat.Message, said string) error
 }
 
-// Parts are the stages. Judge, Voice and Memory may be nil. With no Model, turns are only transcribed.
+// Tools are what the assistant can do in one conversation.
+type Tools interface {
+	// Command returns the answer to a request that needs no model, and nil for anything else.
+	Command(text string) *chat.Command
+	// Conceal returns text without any PIN.
+	Conceal(text string) string
+	// Offer returns what the system prompt is to say of them, and those that the model may call.
+	Offer() (note string, tools []chat.Tool)
+	// Answer has the model answer a turn.
+	Answer(ctx context.Context, turn chat.Turn) error
+}
+
+// Parts are the stages. Judge, Voice, Memory and Tools may be nil. With no Model, turns are only transcribed.
 type Parts struct {
 	Transcriber Transcriber
 	Judge       Judge
@@ -110,6 +124,7 @@ type Parts struct {
 	Report func(Event)
 	// Erasures is shared by conversations that share a memory. It may be nil.
 	Erasures *Erasures
+	Tools    Tools
 }
 
 // Options are the user's choices.

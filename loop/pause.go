@@ -1,10 +1,13 @@
 package loop
 
 import (
+	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	"voiceloop/audio"
+	"voiceloop/internal/chat"
 	"voiceloop/turn"
 )
 
@@ -67,11 +70,14 @@ func (c *conversation) weigh() {
 	if p.reply == nil && !c.consider(quiet) || quiet < c.Silence {
 		return
 	}
+	// A satellite stops listening at once, and so cannot hear the rest of a command that was cut short.
+	command := cmp.Or(p.reply.command, &chat.Command{})
+	p.finished = p.finished || command.Wait > 0 || command.Eager && (!c.Woken && !c.Deaf || quiet >= openUntil)
 	if !p.finished && !p.judging && quiet >= p.nextJudgement {
 		c.judge(quiet)
 	}
 	over := (p.finished || quiet >= longestPause || quiet >= questionPause && turn.IsQuestion(p.reply.said)) && quiet >= p.reply.grace
-	if over && (p.reply.ready() || c.Chime || quiet >= openUntil) {
+	if over && (p.reply.ready() || command.Act != nil || c.Chime || quiet >= openUntil) {
 		if c.end(); p.reply.passed {
 			p.reply.cancel()
 			return
@@ -88,9 +94,18 @@ func (c *conversation) consider(quiet time.Duration) bool {
 	u := c.speech
 	heard, whole := u.transcript()
 	text, addressed := c.addressed(heard)
+	var amended *chat.Command
+	if whole && u.amends != nil && text != "" && !turn.IsBackchannel(text) {
+		amended = u.amends.command.Amend(c.conceal(text))
+	}
 	switch {
 	case !whole:
 		return false
+	case amended != nil && (!c.Woken || !c.overheard(text)):
+		if quiet < c.Silence {
+			return false
+		}
+		c.interrupt()
 	case text == "" && u.earlier == "", !addressed, c.reply != nil && c.reply.ignores(text), c.Woken && c.overheard(text):
 		if quiet >= max(c.Silence, resumeAfter) {
 			if c.end(); text == "" && heard != "" { // the wake phrase alone
@@ -113,8 +128,16 @@ func (c *conversation) consider(quiet time.Duration) bool {
 		}
 		c.interrupt()
 	}
-	r := c.prepare(turn.Join(u.earlier, text))
-	if r.joined, r.spoken, r.paused, r.level = u.earlier != "", u.ended, u.pause.began, u.level(); c.English {
+	var r *reply
+	if amended != nil {
+		r = c.start(turn.Join(strings.TrimRight(u.amends.said, "."), c.conceal(text)), amended, "")
+	} else {
+		r = c.prepare(turn.Join(u.earlier, text))
+	}
+	r.joined, r.spoken, r.paused, r.level = u.earlier != "" || amended != nil, u.ended, u.pause.began, u.level()
+	if r.command != nil && (r.command.Wait > 0 || r.command.Eager) {
+		r.grace = r.command.Wait
+	} else if c.English {
 		r.grace = turn.Grace(r.said)
 	}
 	u.pause.reply = r

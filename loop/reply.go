@@ -38,8 +38,13 @@ type reply struct {
 	farewell     bool
 	passed       bool // the model chose to stay silent
 	done, voiced bool
-	modelErr     error
-	shown        string
+	// acted says that something has been done for the turn, and acting that it is still being done. deeds is what came of it.
+	acted, acting bool
+	deeds         string
+	next          func(text string) *chat.Command
+	calls         chan call // from the model's goroutine
+	modelErr      error
+	shown         string
 	// The end of speech, and the starts of the pause, of this reply, of its sound, and of the last cue.
 	spoken, paused, prepared, began, cued time.Time
 
@@ -174,7 +179,7 @@ func (r *reply) ready() bool {
 func (r *reply) heard() string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.silent {
+	if r.silent && r.open {
 		return strings.TrimSpace(r.text.String())
 	}
 	var text strings.Builder

@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"voiceloop/audio"
 	"voiceloop/internal/chat"
 	"voiceloop/turn"
 )
@@ -92,7 +93,11 @@ func (u *utterance) level() float64 { return math.Sqrt(u.energy / float64(max(1,
 
 // announce says something unasked.
 func (c *conversation) announce(a Announcement, last bool) {
-	r := c.start("", &chat.Command{Say: a.Text})
+	command := &chat.Command{Say: a.Text}
+	if a.Ring {
+		command.Sound = audio.Bell()
+	}
+	r := c.start("", command, "")
 	r.cue, c.wake.last = announcing, last
 	c.release(r)
 }

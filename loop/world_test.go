@@ -45,6 +45,8 @@ type world struct {
 	firstToken   time.Duration
 	cancelDelay  time.Duration
 	learningTime time.Duration
+	tools        Tools
+	calls        map[string][]chat.Call
 	commands     map[string]*chat.Command
 }
 
@@ -68,7 +70,7 @@ func newWorld(t testing.TB, setup func(*world, *Options, *Endpoint)) *world {
 	w.done = make(chan struct{})
 	go func() {
 		defer close(w.done)
-		Run(ctx, Parts{w, w, w, w, w, w, func(e Event) { add(w, &w.events, e) }, nil}, options, endpoint)
+		Run(ctx, Parts{w, w, w, w, w, w, func(e Event) { add(w, &w.events, e) }, nil, w.tools}, options, endpoint)
 	}()
 	w.stop = func() {
 		cancel()
@@ -161,14 +163,14 @@ func (w *world) Finished(ctx context.Context, _ []float32) (bool, error) {
 
 const answer = "one two three four five six seven eight nine ten eleven twelve"
 
-func (w *world) Chat(ctx context.Context, messages []chat.Message, say func(string) error) error {
+func (w *world) Chat(ctx context.Context, messages []chat.Message, say func(string) error) ([]chat.Call, error) {
 	add(w, &w.prompts, messages)
 	err := sleep(ctx, w.firstToken)
 	switch messages[len(messages)-1].Content {
 	case "crash":
-		return errors.New("the model crashed")
+		return nil, errors.New("the model crashed")
 	case "television":
-		return chat.ErrSilent
+		return nil, chat.ErrSilent
 	}
 	for word := range strings.SplitAfterSeq(answer, " ") {
 		if err == nil {
@@ -179,7 +181,7 @@ func (w *world) Chat(ctx context.Context, messages []chat.Message, say func(stri
 		time.Sleep(w.cancelDelay)
 		_ = say("late") // as a model that is slow to cancel does
 	}
-	return err
+	return w.calls[messages[len(messages)-1].Content], err
 }
 
 func (w *world) Prime(_ context.Context, messages []chat.Message) error {

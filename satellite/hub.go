@@ -30,6 +30,8 @@ type Stages struct {
 	Options loop.Options
 	// Voice returns the named voice without delay, or the usual one for "".
 	Voice func(ctx context.Context, name string) (loop.Voice, error)
+	// Tools returns those of a new conversation.
+	Tools func(Caller) loop.Tools
 	// Ear returns a listener that makes one microphone's sound into frames.
 	Ear func(ctx context.Context, deliver func(loop.Frame)) audio.Listener
 }
@@ -88,10 +90,15 @@ type Caller struct {
 	settings.Device
 	Protocol string
 	Use      Use
+	// HomeDevice is its id in Home Assistant, if it speaks through that.
+	HomeDevice string
 }
 
 // ErrFull is the refusal of a caller past the limit.
 var ErrFull = errors.New("the server has all the devices that max-devices allows")
+
+// ErrAbsent is the failure of an announcement that has nowhere to go.
+var ErrAbsent = errors.New("no connected device has the name or room")
 
 var errStopping = errors.New("the server is stopping")
 
@@ -145,7 +152,7 @@ func (h *Hub) take(ctx context.Context, caller Caller, named bool) (_ *Seat, lea
 	}
 	name := caller.Name
 	key := func() string {
-		return strings.ToLower(fmt.Sprintln(caller.Protocol, caller.Use, caller.VoicePE, caller.Name))
+		return strings.ToLower(fmt.Sprintln(caller.Protocol, caller.Use, caller.VoicePE, caller.HomeDevice, caller.Name))
 	}
 	seat := h.seats[key()]
 	for n := 2; seat != nil && seat.left != nil; n++ {
@@ -230,7 +237,7 @@ func (h *Hub) Announce(ctx context.Context, where string, announcement loop.Anno
 	h.mu.Unlock()
 	switch wait.Wait(); {
 	case !matched:
-		return nil, fmt.Errorf("no connected device has the name or room %q%s (reflashed devices connect only while they are awake)", where, suggest.Hint(where, names))
+		return nil, fmt.Errorf("%w %q%s (reflashed devices connect only while they are awake)", ErrAbsent, where, suggest.Hint(where, names))
 	case told == nil:
 		return nil, fmt.Errorf("%q stayed busy, or went away", where)
 	}

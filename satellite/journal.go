@@ -60,7 +60,13 @@ func (j *Journal) record(s *Seat, event loop.Event) {
 	switch e := event.(type) {
 	case loop.User:
 		j.turns.WithLabelValues(s.Protocol).Inc()
-		s.Log.Info(e.Kind(), j.Words(e.Text))
+		if s.Use == Request { // whose words may be a PIN on its way to being typed
+			s.Log.Info(e.Kind())
+		} else {
+			s.Log.Info(e.Kind(), j.Words(e.Text))
+		}
+	case loop.Tool:
+		s.Log.Info(e.Kind(), "name", e.Name, "targets", e.Targets, "outcome", e.Outcome)
 	case loop.Timing:
 		if s.Use <= Trial {
 			j.firstAudio.WithLabelValues(s.Protocol).Observe(float64(e.FirstAudio) / 1000)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"strings"
 	"sync"
 	"time"
 
@@ -26,6 +27,7 @@ type Seat struct {
 	conversation *loop.Conversation
 	news         chan loop.Announcement
 	stopLearning func()
+	asking       bool
 	// These are set while the seat is held.
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -43,6 +45,9 @@ func (h *Hub) newSeat(ctx context.Context, caller Caller) (*Seat, error) {
 	}
 	parts.Report = func(event loop.Event) { h.record(s, event) }
 	options.Room, options.Bystanders = caller.Room, caller.Use <= Trial
+	if caller.Use != Request && h.stages.Tools != nil {
+		parts.Tools = h.stages.Tools(caller)
+	}
 	switch caller.Use {
 	case Trial:
 		options.FollowUp, options.Turns, parts.Memory = TrialFollowUp, TrialTurns, nil
@@ -78,6 +83,7 @@ func (s *Seat) Leave() {
 func (s *Seat) hold(ctx context.Context, endpoint loop.Endpoint) {
 	s.stopLearning()
 	s.conversation.Hold(ctx, endpoint)
+	s.asking = s.conversation.Asking()
 	learning, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var learner sync.WaitGroup
 	learner.Go(func() { s.conversation.Learn(learning) })
@@ -87,8 +93,8 @@ func (s *Seat) hold(ctx context.Context, endpoint loop.Endpoint) {
 	}
 }
 
-// Type takes one typed turn, and returns the reply. If something failed, that is the apology.
-func (s *Seat) Type(text string) (reply string, failed bool) {
+// Type takes one typed turn, and returns the reply and whether that waits for an answer. If something failed, it is the apology.
+func (s *Seat) Type(text string) (reply string, asks, failed bool) {
 	lines := make(chan string, 1)
 	lines <- text
 	close(lines)
@@ -100,7 +106,7 @@ func (s *Seat) Type(text string) (reply string, failed bool) {
 			failed = true
 		}
 	}})
-	return reply, failed
+	return reply, strings.HasSuffix(reply, "?") || s.asking, failed
 }
 
 // Call says how a device takes part in a visit.

@@ -1,7 +1,6 @@
 package soul
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,16 +11,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"voiceloop/internal/chat"
 	"voiceloop/internal/textfile"
 )
 
-const (
-	keptBackups = 20
-	lockLimit   = 3 * time.Second
-)
+const keptBackups = 20
 
 // Memory is MEMORY.md, with its backups and the facts that have been replaced. It may be used
 // concurrently, and by several processes.
@@ -132,17 +126,7 @@ func (m *Memory) render(facts list) string {
 
 // locked runs work while no other voiceloop can change the files.
 func (m *Memory) locked(work func() error) error {
-	if err := os.MkdirAll(m.history, 0o700); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), lockLimit)
-	defer cancel()
-	lock := flock.New(filepath.Join(m.history, "lock"))
-	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
-		return fmt.Errorf("cannot lock %s; is another voiceloop stuck? (%w)", lock.Path(), err)
-	}
-	defer lock.Close()
-	return work()
+	return textfile.Locked(filepath.Join(m.history, "lock"), work)
 }
 
 // update applies change to the file as it stands. A fact that change takes out is first put among

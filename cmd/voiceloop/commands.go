@@ -64,6 +64,11 @@ func commands() (*cobra.Command, *settings.Settings) {
 	root.PersistentFlags().BoolVar(&orDemo, "or-demo", false, "run the demo if there is no sound device")
 
 	root.AddCommand(b.say(), b.transcribe(), b.setup(), b.bench(), b.memory(), b.serve(), b.check(),
+		b.command("home [SENTENCE]", "List what Home Assistant shows it, or explain what a sentence would do", `  voiceloop home --room kitchen "turn off the lights"`, cobra.ArbitraryArgs,
+			func(ctx context.Context, a *app.App, args []string) error {
+				return a.ShowHome(ctx, strings.Join(args, " "))
+			}),
+
 		b.command("doctor", "Check the build, the models and the sound devices", "", cobra.NoArgs,
 			func(ctx context.Context, a *app.App, _ []string) error { return a.Doctor(ctx) }),
 		b.command("devices", "List microphones and speakers, and Voice PEs on the network", "", cobra.NoArgs,

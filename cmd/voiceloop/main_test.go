@@ -27,6 +27,9 @@ func TestMain(m *testing.M) {
 		main()
 		return
 	}
+	for _, name := range []string{"HA_URL", "HA_TOKEN", "HA_MCP_URL"} { // no test may reach a real home
+		os.Unsetenv(name)
+	}
 	os.Exit(m.Run())
 }
 
@@ -52,7 +55,7 @@ func run(t testing.TB, input string, args ...string) string {
 	return string(out)
 }
 
-type event struct{ Event, Text, Message, Device string }
+type event struct{ Event, Text, Message, Device, Outcome string }
 
 // texts returns those of one kind of event in the output of --json.
 func texts(t *testing.T, output, kind string) (all []string) {
@@ -63,7 +66,7 @@ func texts(t *testing.T, output, kind string) (all []string) {
 			t.Fatalf("%q is not JSON", line)
 		}
 		if e.Event == kind {
-			all = append(all, e.Text+e.Message)
+			all = append(all, e.Text+e.Message+e.Outcome)
 		}
 	}
 	return all

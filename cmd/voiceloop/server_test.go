@@ -36,7 +36,7 @@ const (
 func scripted(said string) []string {
 	for _, line := range [][]string{
 		{"capital", "The capital is Paris."}, {"many", "About two million."}, {"plus", "That makes four."}, {"+", "That makes four."},
-		{"sure about", "Yes, I am certain."}, {"dragon", strings.Repeat("Once upon a time, a green dragon lived in a cave by the sea. ", 3)},
+		{"weather", "It is sunny and warm."}, {"sure about", "Yes, I am certain."}, {"dragon", strings.Repeat("Once upon a time, a green dragon lived in a cave by the sea. ", 3)},
 		{"slowly", fake.Stall, "Would you like to hear about the purple rabbit?"},
 	} {
 		if strings.Contains(strings.ToLower(said), line[0]) {
@@ -57,11 +57,15 @@ type server struct {
 	log string
 }
 
+func settingsFile(t testing.TB, text string) string {
+	path := filepath.Join(t.TempDir(), "settings.toml")
+	rig.Must(0, os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
+
 func serve(t testing.TB, settings string, args ...string) *server {
 	t.Setenv("VOICELOOP_WS_TOKEN", secret)
-	path := filepath.Join(t.TempDir(), "settings.toml")
-	rig.Must(0, os.WriteFile(path, []byte(settings), 0o600))
-	s := &server{t: t, process: voiceloop(t, append([]string{"serve", "--json", "--model", "fake", "--config", path,
+	s := &server{t: t, process: voiceloop(t, append([]string{"serve", "--json", "--model", "fake", "--config", settingsFile(t, settings),
 		"--ws", "127.0.0.1:0", "--wyoming", "127.0.0.1:0", "--reply-port", "0"}, args...)...)}
 	out := bufio.NewScanner(rig.Must(s.process.StdoutPipe()))
 	rig.Must(0, s.process.Start())

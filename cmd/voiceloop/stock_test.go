@@ -87,7 +87,7 @@ func TestStockDevices(t *testing.T) {
 				t.Errorf("it should hear the echo (%v) and ignore it: %q", lights, turns)
 			}
 		},
-		"a reboot leaves no ghost": func(t *testing.T) {
+		"a reboot leaves no ghost, and a timer rings between wakes": func(t *testing.T) {
 			wake(t, flaky)
 			flaky.Say(t.Context(), spoken(t, capital)[:20000])
 			flaky.Reboot()
@@ -95,6 +95,8 @@ func TestStockDevices(t *testing.T) {
 			if ask(t, &flaky.Unit, sum, "^that makes"); len(s.turns("flaky")) != 1 {
 				t.Error(s.turns("flaky"))
 			}
+			ask(t, &flaky.Unit, "Set a timer for six seconds.", "set for")
+			expect(t, &flaky.Unit, "timer is done")
 		},
 	})
 	if bytes.Contains([]byte(s.output()), []byte(keyText)) {

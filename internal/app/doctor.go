@@ -28,7 +28,7 @@ func (a *App) Doctor(ctx context.Context) error {
 		run  func(context.Context) (string, error)
 	}{
 		{"build", checkBuild}, {"model files", a.checkFiles}, {"speech", a.checkSpeech}, {"language model", a.checkModel},
-		{"sound", a.checkSound}, {"persona", a.checkPersona},
+		{"sound", a.checkSound}, {"persona", a.checkPersona}, {"home", a.checkHome},
 	}
 	var rows [][]any
 	failures := 0

@@ -22,6 +22,7 @@ import (
 	"voiceloop/satellite/esphome"
 	"voiceloop/satellite/websocket"
 	"voiceloop/satellite/wyoming"
+	"voiceloop/tools"
 	"voiceloop/tts"
 )
 
@@ -50,6 +51,7 @@ type server struct {
 	ctx     context.Context // which outlasts a signal, for the draining
 	tasks   *errgroup.Group
 	replies *esphome.Replies
+	box     *toolbox
 }
 
 // Serve is the network mode. When ctx ends, it lets replies finish.
@@ -57,10 +59,14 @@ func (a *App) Serve(ctx context.Context) error {
 	a.NoTTS, a.view.Width = false, nil
 	s := &server{App: a, hub: satellite.NewHub(&a.Network, a.logger())}
 	a.remembered = func(news string) { s.hub.Log.Info("memory", s.hub.Words(news)) }
+	var err error
+	if s.box, err = a.openTools(context.WithoutCancel(ctx)); err != nil {
+		return err
+	}
+	defer s.box.close()
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	s.tasks, s.ctx = errgroup.WithContext(running)
-	err := s.start(ctx)
-	if err == nil {
+	if err = s.start(ctx); err == nil {
 		select {
 		case <-ctx.Done():
 		case <-s.ctx.Done():
@@ -105,10 +111,12 @@ func (s *server) start(ctx context.Context) error {
 		return err
 	}
 	s.tasks.Go(func() error { return s.watch(s.ctx, persona) })
+	s.box.ready()
 	options := s.options()
-	options.Bystanders = true
+	options.Bystanders, options.Room, parts.Tools = true, "", s.box.Session(tools.Place{})
 	loop.New(parts, options).Prime(ctx)
-	s.hub.Open(satellite.Stages{Parts: parts, Options: options,
+	parts.Tools = nil
+	s.hub.Open(satellite.Stages{Parts: parts, Options: options, Tools: s.box.network(s.hub),
 		Voice: func(ctx context.Context, name string) (loop.Voice, error) { return voices.load(ctx, name, false) },
 		Ear: func(ctx context.Context, deliver func(loop.Frame)) audio.Listener {
 			return ear.New(ctx, s.vad.Stream(), nil, deliver)

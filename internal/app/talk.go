@@ -34,6 +34,7 @@ type session struct {
 	// live says that there is a real microphone, which hears the speaker.
 	live   bool
 	report func(loop.Event)
+	tools  loop.Tools
 }
 
 func (a *App) newSession() *session {
@@ -74,9 +75,16 @@ func (a *App) Talk(ctx context.Context) error {
 			return err
 		}
 	}
+	box, err := a.openTools(ctx)
+	if err != nil {
+		return err
+	}
+	defer box.close()
 	if err := a.loadAll(ctx, s.hears); err != nil {
 		return err
 	}
+	box.ready()
+	s.tools, s.News = box.local()
 	if a.Output != "" {
 		writer, err := audio.CreateWAV(a.Output, audio.SpeakerRate, 1)
 		if err != nil {
@@ -186,7 +194,7 @@ func (a *App) describeModel() string {
 
 func (a *App) options() loop.Options {
 	return loop.Options{Silence: time.Duration(a.SilenceMS) * time.Millisecond, PromptTokens: a.model.PromptTokens(),
-		Greet: !a.NoGreeting, Chime: a.Chime, Wake: a.Wake, English: a.Language == "en"}
+		Greet: !a.NoGreeting, Chime: a.Chime, Wake: a.Wake, English: a.Language == "en", Room: a.Room}
 }
 
 // watch never fails, since the persona is read at each turn anyway.
@@ -203,7 +211,7 @@ func (a *App) converse(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
-	parts.Report, s.Deaf = s.report, a.NoAEC
+	parts.Report, parts.Tools, s.Deaf = s.report, s.tools, a.NoAEC
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	group, ctx := errgroup.WithContext(ctx)

@@ -13,6 +13,7 @@ const (
 	System    = "system"
 	User      = "user"
 	Assistant = "assistant"
+	Result    = "tool"
 )
 
 // Silence is what a model answers to words that were not meant for it.
@@ -22,7 +23,26 @@ const Silence = "<silent>"
 var ErrSilent = errors.New("the model chose to stay silent")
 
 // Message is one entry in a prompt.
-type Message struct{ Role, Content string }
+type Message struct {
+	Role, Content string
+	// Tools may be offered with the system's message.
+	Tools []Tool
+	// Call is the one that the assistant makes in this message, or that it is the result of.
+	Call *Call
+}
+
+// Tool is something that a model may call. Its parameters are a JSON schema.
+type Tool struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Parameters  json.RawMessage `json:"parameters"`
+}
+
+// Call is a model's use of a tool.
+type Call struct {
+	Name      string         `json:"name"`
+	Arguments map[string]any `json:"arguments"`
+}
 
 // Tokens estimates, on the high side, how much of a model's context some messages take.
 func Tokens(messages ...Message) (count int) {
@@ -34,6 +54,9 @@ func Tokens(messages ...Message) (count int) {
 				thirds += 2 // a digit, or a letter outside ASCII, is often a token by itself
 			}
 		}
+		for _, tool := range m.Tools {
+			thirds += len(tool.Name) + len(tool.Description) + len(tool.Parameters)
+		}
 		count += framing + thirds/3
 	}
 	return count
@@ -42,16 +65,4 @@ func Tokens(messages ...Message) (count int) {
 // Asker gets a model's answer as JSON in a given schema.
 type Asker interface {
 	Ask(ctx context.Context, messages []Message, schema json.RawMessage) (string, error)
-}
-
-// Command is a request that code answers, with no model.
-type Command struct {
-	// Say is the answer. It is heard only after Do, if there is one, has succeeded.
-	Say string
-	Do  func() error
-	// Erases is set if something is to be forgotten. The history then goes, and so do the turns
-	// not yet learnt from for which it returns true.
-	Erases func(said string) bool
-	// Next, if set, gets the first look at the next turn, and returns nil to pass.
-	Next func(text string) *Command
 }

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -23,17 +24,26 @@ const (
 	Thinking = "\x00thinking" // the thinking field is filled
 )
 
+const calling = "\x00call"
+
+// Call is the piece that calls a tool, with arguments in JSON.
+func Call(name, arguments string) string {
+	return calling + `{"name":"` + name + `","arguments":` + arguments + `}`
+}
+
 // Ollama is a server with one model, "fake", whose answers are scripted.
 type Ollama struct {
 	// RemoteHost makes the model an alias for one in a cloud.
 	RemoteHost string
+	// Toolless makes it refuse tools.
+	Toolless bool
 
 	mu       sync.Mutex
 	requests []api.ChatRequest
 	server   *httptest.Server
 }
 
-// NewOllama starts a server and points OLLAMA_HOST at it. answer gives the pieces of the reply to a last message from the user.
+// NewOllama starts a server and points OLLAMA_HOST at it. answer gives the pieces of the reply to a last message from the user or a tool.
 func NewOllama(t testing.TB, answer func(said string) []string) *Ollama {
 	o, mux := new(Ollama), http.NewServeMux()
 	send := func(w http.ResponseWriter, value any) {
@@ -56,8 +66,12 @@ func NewOllama(t testing.TB, answer func(said string) []string) *Ollama {
 		o.mu.Lock()
 		o.requests = append(o.requests, request)
 		o.mu.Unlock()
+		if o.Toolless && request.Tools != nil {
+			http.Error(w, `{"error":"fake does not support tools"}`, http.StatusBadRequest)
+			return
+		}
 		var pieces []string
-		if n := len(request.Messages); n > 0 && request.Messages[n-1].Role == "user" {
+		if n := len(request.Messages); n > 0 && (request.Messages[n-1].Role == "user" || request.Messages[n-1].Role == "tool") {
 			pieces = answer(request.Messages[n-1].Content)
 		}
 		for _, piece := range pieces {
@@ -75,7 +89,12 @@ func NewOllama(t testing.TB, answer func(said string) []string) *Ollama {
 			case Thinking:
 				send(w, api.ChatResponse{Message: api.Message{Thinking: "Let me see."}})
 			default:
-				send(w, api.ChatResponse{Message: api.Message{Content: piece}})
+				message := api.Message{Content: piece}
+				if call, ok := strings.CutPrefix(piece, calling); ok {
+					message = api.Message{ToolCalls: make([]api.ToolCall, 1)}
+					_ = json.Unmarshal([]byte(call), &message.ToolCalls[0].Function) // the test has written it
+				}
+				send(w, api.ChatResponse{Message: message})
 			}
 		}
 		send(w, api.ChatResponse{Done: true})

@@ -190,3 +190,27 @@ func (h *HomeAssistant) Add(integration string, form Object) {
 		h.t.Fatalf("%s: %v", integration, result)
 	}
 }
+
+// Guest returns the token of a new user who is no admin.
+func (h *HomeAssistant) Guest() string {
+	id := h.Call("config/auth/create", Object{"name": "Guest", "group_ids": []string{"system-users"}}).Text("result", "user", "id")
+	h.Call("config/auth_provider/homeassistant/create", Object{"user_id": id, "username": "guest", "password": "guest"})
+	flow := h.Post("/auth/login_flow", Object{"client_id": URL + "/", "redirect_uri": URL + "/", "handler": []any{"homeassistant", nil}}).Text("flow_id")
+	return h.exchange(h.Post("/auth/login_flow/"+flow, Object{"client_id": URL + "/", "username": "guest", "password": "guest"}).Text("result"))
+}
+
+// Expose shows entities to Assist, or hides them.
+func (h *HomeAssistant) Expose(shown bool, ids ...string) {
+	h.Call("homeassistant/expose_entity", Object{"assistants": []string{"conversation"}, "entity_ids": ids, "should_expose": shown})
+}
+
+// Place puts an entity's device in an area.
+func (h *HomeAssistant) Place(id, area string) {
+	device := h.Call("config/entity_registry/get", Object{"entity_id": id}).Text("result", "device_id")
+	h.Call("config/device_registry/update", Object{"device_id": device, "area_id": area})
+}
+
+// State returns an entity's.
+func (h *HomeAssistant) State(id string) Object {
+	return h.object(h.Request("GET", "/api/states/"+id, "", ""))
+}

@@ -44,32 +44,61 @@ func (s *Settings) readFile() (map[string]string, error) {
 }
 
 func (s *Settings) readTable(name string, table map[string]any) error {
-	if name != "devices" {
-		return fmt.Errorf("there is no table [%s]%s; other settings go at the top of the file", name, suggest.Hint(name, []string{"devices"}))
+	switch name {
+	case "devices":
+		return each(name, table, func(inner string) *pflag.FlagSet {
+			s.Devices = append(s.Devices, Device{Name: inner})
+			return s.Devices[len(s.Devices)-1].flags()
+		})
+	case "mcp":
+		return each(name, table, func(inner string) *pflag.FlagSet {
+			s.MCP = append(s.MCP, Server{Name: inner})
+			return s.MCP[len(s.MCP)-1].flags()
+		})
+	case "home":
+		return fill(name, table, s.homeFlags())
+	case "routes":
+		return fill(name, table, s.Routes.flags())
 	}
-	for _, name := range slices.Sorted(maps.Keys(table)) {
-		device := Device{Name: name}
-		fields, isTable := table[name].(map[string]any)
+	return fmt.Errorf("there is no table [%s]%s; other settings go at the top of the file", name, suggest.Hint(name, []string{"devices", "mcp", "home", "routes"}))
+}
+
+// each fills in the flags that add returns for each table within one.
+func each(name string, table map[string]any, add func(inner string) *pflag.FlagSet) error {
+	for _, inner := range slices.Sorted(maps.Keys(table)) {
+		fields, isTable := table[inner].(map[string]any)
 		if !isTable {
-			return fmt.Errorf("%s is under [devices]; give each device a table of its own, such as [devices.kitchen]", name)
+			return fmt.Errorf("%s is under [%s]; give each its own table, such as [%[2]s.kitchen]", inner, name)
 		}
-		if err := fill(fields, device.flags()); err != nil {
-			return fmt.Errorf("[devices.%s]: %w", name, err)
+		if err := fill(name+"."+inner, fields, add(inner)); err != nil {
+			return err
 		}
-		s.Devices = append(s.Devices, device)
 	}
 	return nil
 }
 
-// fill sets flags from a table.
-func fill(table map[string]any, flags *pflag.FlagSet) error {
-	values, err := readValues(table, flags)
-	for name, value := range values {
-		if flags.Set(name, value) != nil {
-			return fmt.Errorf("%s takes %s", name, kinds[flags.Lookup(name).Value.Type()])
-		}
+// fields returns flags for the fields of a table, which are strings and lists.
+func fields(texts map[string]*string, lists map[string]*[]string) *pflag.FlagSet {
+	f := pflag.NewFlagSet("table", pflag.ContinueOnError)
+	for name, field := range texts {
+		f.StringVar(field, name, *field, "")
 	}
-	return err
+	for name, field := range lists {
+		f.StringSliceVar(field, name, nil, "")
+	}
+	return f
+}
+
+// fill sets flags from a table.
+func fill(name string, table map[string]any, flags *pflag.FlagSet) error {
+	values, err := readValues(table, flags)
+	for field, value := range values {
+		err = errors.Join(err, flags.Lookup(field).Value.Set(value))
+	}
+	if err != nil {
+		return fmt.Errorf("[%s]: %w", name, err)
+	}
+	return nil
 }
 
 func readValues(table map[string]any, flags *pflag.FlagSet) (map[string]string, error) {
@@ -94,7 +123,9 @@ func readValues(table map[string]any, flags *pflag.FlagSet) (map[string]string, 
 		}
 		texts := make([]string, len(items))
 		for i, item := range items {
-			texts[i] = fmt.Sprint(item)
+			if texts[i] = fmt.Sprint(item); isList { // a flag reads its list as CSV
+				texts[i] = `"` + strings.ReplaceAll(texts[i], `"`, `""`) + `"`
+			}
 		}
 		values[name] = strings.Join(texts, ",")
 	}

@@ -41,11 +41,7 @@ type Device struct {
 }
 
 func (d *Device) flags() *pflag.FlagSet {
-	f := pflag.NewFlagSet("device", pflag.ContinueOnError)
-	for name, field := range map[string]*string{"room": &d.Room, "voice": &d.Voice, "voice-pe": &d.VoicePE, "key": &d.Key, "address": &d.Address} {
-		f.StringVar(field, name, "", "")
-	}
-	return f
+	return fields(map[string]*string{"room": &d.Room, "voice": &d.Voice, "voice-pe": &d.VoicePE, "key": &d.Key, "address": &d.Address}, nil)
 }
 
 func (n *Network) networkFlags() *pflag.FlagSet {

@@ -36,6 +36,7 @@ type Settings struct {
 	Text          bool
 
 	Network
+	Control
 
 	// Home is the user's configuration folder.
 	Home  string
@@ -72,6 +73,7 @@ func New(all *pflag.FlagSet) *Settings {
 	f.StringVar(&s.Dir, "dir", "", "the `folder` of SOUL.md and MEMORY.md")
 	f.BoolVar(&s.JSON, "json", false, "print one JSON object a line")
 	f.BoolVar(&s.Debug, "debug", false, "show each turn's stages, and the native libraries' logs")
+	s.controlFlags(f)
 	all.AddFlagSet(f)
 	f.AddFlagSet(s.networkFlags())
 	all.StringVar(&s.Config, "config", "", "the settings `file` (default settings.toml in the configuration folder)")
@@ -108,7 +110,7 @@ func (s *Settings) Resolve() error {
 	if len(problems) > 0 {
 		return errors.Join(problems...)
 	}
-	return errors.Join(s.check(), s.checkNetwork())
+	return errors.Join(s.check(), s.checkNetwork(), s.checkControl())
 }
 
 var kinds = map[string]string{"bool": "true or false", "int": "a whole number", "float64": "a number", "duration": `a time such as "45s"`,

@@ -74,6 +74,8 @@ func (v *View) Show(event loop.Event) {
 		v.partial = Plain(e.Text)
 	case loop.User:
 		v.line(cyan, "You: ", Plain(e.Text))
+	case loop.Tool:
+		v.line(dim, Plain(fmt.Sprintf("%s %s: %s", e.Name, strings.Join(e.Targets[:min(len(e.Targets), 5)], " "), e.Outcome)), "")
 	case loop.Timing:
 		v.timing = &e
 	case loop.Assistant:

@@ -2,13 +2,16 @@
 package textfile
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -66,4 +69,19 @@ func Create(path, text string) error {
 		return err
 	}
 	return Write(path, text)
+}
+
+// Locked runs work while no other voiceloop holds the lock file at path.
+func Locked(path string, work func() error) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
+	defer cancel()
+	lock := flock.New(path)
+	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+		return fmt.Errorf("cannot lock %s; is another voiceloop stuck? (%w)", path, err)
+	}
+	defer lock.Close()
+	return work()
 }

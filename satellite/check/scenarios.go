@@ -9,10 +9,11 @@ var (
 	people    = line{owner, "How many people live there?"}
 	sum       = line{owner, "What is two plus two?"}
 	challenge = line{owner, "Are you sure about that?"}
+	weather   = line{owner, "What is the weather like?"}
 	story     = line{owner, "Tell me a long story about a dragon."}
 	news      = line{stranger, "In other news, the council has voted to close the old bridge, and markets ended the day slightly lower."}
 	drama     = line{stranger, "Oh come on, Kevin, you promised you would pick up the kids from practice."}
-	lines     = []line{capital, people, sum, challenge, story, news, drama}
+	lines     = []line{capital, people, sum, challenge, weather, story, news, drama}
 
 	four = []string{"four", "4"}
 )
@@ -23,6 +24,9 @@ var Scenarios = []Scenario{
 	{"follow_up_multiturn", true, func(r *run) {
 		r.ask(capital, "paris")
 		r.ask(people, "million", "two", "2", "paris")
+	}},
+	{"weather_ha_tool", true, func(r *run) {
+		r.ask(weather, "degree", "°", "temperature", "weather", "cloud", "sun", "rain", "wind", "humid", "warm", "cold")
 	}},
 	{"no_reply_to_silence", false, func(r *run) {
 		r.ask(capital)

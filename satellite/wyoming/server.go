@@ -138,15 +138,15 @@ func (c *session) answer() (err error) {
 				err = c.send("info", c.info(), nil)
 			case "audio-start":
 				if first { // Home Assistant would have said what it wants
-					return c.seated(satellite.Talk, "", c.converse)
+					return c.seated(satellite.Talk, Data{}, c.converse)
 				}
-				err = c.seated(satellite.Request, "", c.transcribe)
+				err = c.seated(satellite.Request, Data{}, c.transcribe)
 			case "transcribe":
 				err = c.checkLanguage(e.Data.Language)
 			case "transcript":
-				err = c.seated(satellite.Typing, e.Data.Context.Conversation, func(seat *satellite.Seat) error { return c.handle(seat, e) })
+				err = c.seated(satellite.Typing, e.Data, func(seat *satellite.Seat) error { return c.handle(seat, e) })
 			case "synthesize", "synthesize-start":
-				err = c.seated(satellite.Request, "", func(seat *satellite.Seat) error { return c.synthesize(seat, e) })
+				err = c.seated(satellite.Request, Data{}, func(seat *satellite.Seat) error { return c.synthesize(seat, e) })
 			}
 		case <-time.After(idleLimit):
 			return nil
@@ -157,10 +157,9 @@ func (c *session) answer() (err error) {
 	return err
 }
 
-func (c *session) seated(use satellite.Use, name string, work func(*satellite.Seat) error) error {
-	const longestName = 64
-	seat, err := c.Hub.Admit(c.ctx, satellite.Caller{Protocol: "wyoming", Use: use,
-		Device: settings.Device{Name: name[:min(len(name), longestName)], Address: c.address}})
+func (c *session) seated(use satellite.Use, request Data, work func(*satellite.Seat) error) error {
+	seat, err := c.Hub.Admit(c.ctx, satellite.Caller{Protocol: "wyoming", Use: use, HomeDevice: fmt.Sprintf("%.64s", request.Context.Device),
+		Device: settings.Device{Name: fmt.Sprintf("%.64s", request.Context.Conversation), Address: c.address}})
 	if err != nil {
 		return err
 	}

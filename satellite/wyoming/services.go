@@ -116,11 +116,11 @@ func (c *session) dictate(visit *satellite.Visit, d *dictation) error {
 }
 
 func (c *session) handle(seat *satellite.Seat, e Event) error {
-	reply, failed := seat.Type(strings.TrimSpace(e.Data.Text))
+	reply, asks, failed := seat.Type(strings.TrimSpace(e.Data.Text))
 	if failed || reply == "" {
 		return c.send("not-handled", map[string]any{"text": reply}, nil)
 	}
-	return c.send("handled", map[string]any{"text": reply, "continue_conversation": strings.HasSuffix(reply, "?")}, nil)
+	return c.send("handled", map[string]any{"text": reply, "continue_conversation": asks}, nil)
 }
 
 // voice returns the name of the voice that a request asks for, or "" for the usual one.

@@ -1,0 +1,272 @@
+// Package grammar reads everyday English about a home, with no language model. A sentence is taken only
+// if every one of its words is accounted for, so a negation, a condition or a mere mention is never a command.
+package grammar
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"voiceloop/home"
+)
+
+// A command has at most longestSentence bytes. A question offers up to mostOffered choices by name.
+const longestSentence, mostOffered = 500, 4
+
+// Context is what a sentence may take for granted.
+type Context struct {
+	// Room is where it is said, and Last what the one before was about. Either may be nil.
+	Room *home.Place
+	Last []*home.Entity
+	// Player is the name or id of the usual media player, if there is one.
+	Player string
+	// Answer is what the person said when asked which they meant.
+	Answer string
+}
+
+// Request is what a sentence asks for: actions, a choice between targets, or one of the others.
+type Request struct {
+	Actions []home.Action
+	// Delay is how long the actions are to wait.
+	Delay time.Duration
+	// Named says that every target was named, and Doubt that the command was said as a question.
+	Named, Doubt bool
+	Choices      []*home.Entity
+
+	Question *home.Question
+	Timer    *Timer
+	// Clock is "time" or "date".
+	Clock string
+	Undo  bool
+}
+
+// Which is the question that settles the request's choices.
+func (r *Request) Which() string {
+	if len(r.Choices) <= mostOffered {
+		return "Do you mean " + home.Names(r.Choices, "or") + "?"
+	} else if len(home.Only(r.Choices, func(e *home.Entity) bool { return e.Area != r.Choices[0].Area })) > 0 {
+		return "In which room?"
+	}
+	return "Which one?"
+}
+
+type parser struct {
+	*Index
+	Context
+	text   string
+	words  words
+	answer words
+	// wanted says that the sentence began like "I want", and joined that an earlier clause of it had a target.
+	wanted, joined bool
+}
+
+var (
+	padded = frame(`((?:(?:hey|hi|ok|okay|oh|uh|um|so|well|now|and|also|then|please|kindly|just|quickly|alright|all right|yeah|actually|go ahead and|voiceloop|computer|assistant|` +
+		`(?:can|could|would|will) you(?: mind| possibly| be able to| be so kind as to)?|(?:can|could) we|do you mind|do me a favou?r and|let us|why do not you|` +
+		`i (?:want|need|would like) you to|i (?:want|would like)(?: to)?|(?:can|could) i (?:get|have)|i need) )*)(.+? )` +
+		`(?:(?:please|thank|thank you|for me|for us|now|right now|right away|if you (?:would|could|can|do not mind)|(?:will|would|could|can) you|okay|too|as well|instead) )*`)
+	delayed = frame(`(?:in|after) (@ )(.+)|(.+ )(?:in|after) (@ )(?:time )?`)
+	// A sentence that ends so is still being said.
+	dangling   = frame(`.* (?:the|my|our|of|in|at|to|by|for|with|and|then|all|every|except|but) `)
+	corrected  = frame(`(.*?)(?:(?:no|wait|i mean|i meant|actually|sorry|scratch that|make that|rather) )+(.+)`)
+	excepting  = frame(`(.+ )(?:except for|except|but not|but|apart from|other than) (.+)`)
+	undoing    = frame(`undo |undo (?:that|it) |(?:put|change) (?:it|that|them) back `)
+	clockFrame = frame(`(?:what is|tell me|do you have|do you know) (?:the |today )?(?:current )?(time |date |day )(?:today )?|(?:tell me |do you know )?what (time |date |day )(?:of the week )?(?:is it|it is) (?:today )?`)
+	gerunds    = table(`turning=turn, switching=switch, setting=set, opening=open, closing=close, locking=lock, unlocking=unlock, dimming=dim, putting=put, ` +
+		`pausing=pause, starting=start, stopping=stop, adding=add, lowering=lower, raising=raise, shutting=shut, playing=play, making=make`)
+)
+
+// Parse returns what text asks for, or nil if that is not certain. It changes nothing.
+func (x *Index) Parse(text string, context Context) *Request {
+	if len(text) > longestSentence {
+		return nil
+	}
+	g := read(text).match(padded)
+	if g == nil {
+		return nil
+	}
+	lead, plain := g[1], g[2]
+	if verb := gerunds[plain[0].text]; verb != "" && lead.has("mind") {
+		plain[0].text = verb
+	}
+	if g := read(context.Answer).match(padded); g != nil {
+		context.Answer = g[2].String()
+	}
+	p := &parser{Index: x, Context: context, text: text, words: x.mend(plain), answer: x.mend(read(context.Answer)), wanted: lead.has("i")}
+	if lead.has("need") && !lead.has("you") && p.words.at(0) == "to" {
+		return nil // "I need to lock the door"
+	}
+	if g := plain.match(clockFrame); g != nil {
+		return &Request{Clock: strings.Replace(slices.Concat(g[1], g[2]).String(), "day", "date", 1)}
+	} else if plain.match(undoing) != nil {
+		return &Request{Undo: true}
+	}
+	asked := strings.HasSuffix(strings.TrimSpace(text), "?") && !g[0].has("you", "please", "we") && !p.wanted
+	for _, parse := range []func() *Request{func() *Request { return p.commands(asked) }, func() *Request { return p.timer(plain) },
+		func() *Request { return p.list(plain) }, func() *Request { return p.play(plain) }, p.weather, func() *Request { return p.question(asked) }} {
+		if r := parse(); r != nil {
+			r.Doubt = asked && r.Actions != nil
+			return r
+		}
+		p.Context = context
+	}
+	return nil
+}
+
+func (p *parser) commands(asked bool) *Request {
+	w, delay := p.words, time.Duration(0)
+	if first, _ := lookUp(w); w.match(dangling) != nil && !w.has("them") || asked && first.role != "verb" && first.role != "more" && first.role != "way" {
+		return nil
+	}
+	if g := w.match(delayed); g != nil {
+		w, delay = slices.Concat(g[2], g[3]), slices.Concat(g[1], g[4])[0].length
+		if w = w.match(padded)[2]; delay <= 0 {
+			return nil
+		}
+	}
+	last := p.Last
+	// Whisper's commas mean little, so they part clauses only if nothing else works.
+	for _, way := range [][2]bool{{true, false}, {false, false}, {true, true}} {
+		p.Last, p.joined = last, false
+		if r := p.sentence(w, way[0], way[1]); r != nil {
+			r.Delay = delay
+			return r
+		}
+	}
+	return nil
+}
+
+// sentence reads one clause or several, all of which must be commands.
+func (p *parser) sentence(w words, whole, commas bool) *Request {
+	var except []clause
+	if g := w.match(excepting); g != nil {
+		if w, except = g[1], p.clauses(g[2], whole, commas); except == nil {
+			return nil
+		}
+	}
+	clauses := p.clauses(w, whole, commas)
+	if g := w.match(corrected); g != nil {
+		if mended := p.correction(g[1], g[2], whole, commas); mended != nil {
+			clauses = mended
+		}
+	}
+	p.share(clauses)
+	r := &Request{Named: true}
+	for _, c := range clauses {
+		if !p.command(c, except, r) {
+			return nil
+		}
+		p.joined = true
+	}
+	if r.Choices != nil {
+		r.Actions = nil
+	} else if r.Actions == nil {
+		return nil
+	}
+	return r
+}
+
+// correction reads "turn on the lamp, no, the fan". What is taken back must itself have begun as a command.
+func (p *parser) correction(first, second words, whole, commas bool) []clause {
+	before, after := p.clauses(first, whole, false), p.clauses(second, whole, commas)
+	opening, _ := lookUp(slices.Concat(first, second))
+	if len(after) == 0 || opening.role != "verb" && opening.role != "more" || Hedged(first.String()) {
+		return nil
+	}
+	if len(before) == 1 && !after[0].deed.said() {
+		after[0].deed = before[0].deed
+	} else if len(before) == 1 && (!after[0].target.said() || after[0].pronoun && len(after[0].names) == 0) {
+		after[0].target = before[0].target
+	} else if len(before) > 1 {
+		return nil // it may take back one of them, or all
+	}
+	return after
+}
+
+// clauses splits w at each "and" or "then" that is not part of a name.
+func (p *parser) clauses(w words, whole, commas bool) (all []clause) {
+	start := 0
+	for i := 0; i <= len(w); i += max(1, p.nameAt(w[min(i, len(w)):], p.isName)) {
+		joins := w.at(i) == "and" || w.at(i) == "then" || w.at(i) == "also"
+		if i < len(w) && !joins && (!commas || !w[i].stop) {
+			continue
+		}
+		if i > start {
+			c, ok := p.tag(w[start:i], whole, p.wanted)
+			if !ok {
+				return nil
+			}
+			all = append(all, c)
+		}
+		if start = i; joins {
+			start++
+		}
+	}
+	return all
+}
+
+// share lets clauses borrow what they leave out: "turn the hall and porch lights off".
+func (p *parser) share(all []clause) {
+	for i := 1; i < len(all); i++ {
+		if !all[i].deed.said() && all[i].verb == "" && all[i-1].deed.said() {
+			all[i].deed = all[i-1].deed
+		}
+	}
+	for i := len(all) - 2; i >= 0; i-- {
+		c, next := &all[i], all[i+1]
+		if !c.deed.said() {
+			c.deed = next.deed
+		}
+		places, rest := p.placesIn(c.names)
+		nextPlaces, nextRest := p.placesIn(next.names)
+		kind := nextRest[max(0, len(nextRest)-1):]
+		switch {
+		case c.deed != next.deed || len(kind) == 0:
+		case len(rest) == 0 && places != nil && (generic[kind[0].text] || kind[0].plural):
+			c.names = slices.Concat(c.names, kind)
+		case places == nil && len(nextPlaces) == 1 && len(rest) == 1 && generic[rest[0].text] && next.names[0].text == nextRest[0].text:
+			c.names = slices.Concat(c.names, nextPlaces[0].name)
+		case len(rest) > 0 && kind[0].plural && !generic[rest[len(rest)-1].text] && !p.isName(c.names.String()):
+			c.names = slices.Concat(c.names, words{{text: kind[0].text}})
+		}
+	}
+}
+
+var (
+	hedge = frame(`(?:.* )?(?:not|never|no need|without|if|unless|when|whenever|until|once|after|before|later|tomorrow|tonight|yesterday|earlier|at \d+|\d+ (?:am|pm|a m|p m)|o'clock|@|` +
+		`every (?:day|night|morning|evening)|(?:i|we|he|she|they|you|someone|somebody) (?:\w+ )?(?:\w+ed|left|set|shut|put|said|told)|should|remind) .*|` +
+		`(?:is|are|was|were|did|does|do i|has|have|what|why|how|who|which|where|can i|will it) .*`)
+	controlling = frame(`(?:turn|switch|lock|unlock|dim|brighten|shut|activate|deactivate|arm|disarm) .+`)
+)
+
+// Hedged says whether text is a negation, a question, a condition, a report or about another time: no reason to act now.
+func Hedged(text string) bool {
+	g := read(text).match(padded)
+	return g != nil && g[2].match(hedge) != nil
+}
+
+// Orders says whether text sounds like a command for the home, even if Parse cannot read it.
+func (x *Index) Orders(text string) bool {
+	g := read(text[:min(len(text), longestSentence)]).match(padded)
+	if g == nil {
+		return false
+	}
+	w := g[2]
+	first, n := lookUp(w)
+	return w.match(controlling) != nil && w.has("on", "off", "up", "down", "the", "my") && !w.has("into", "topic", "subject") ||
+		(first.role == "verb" || first.role == "more" || first.role == "way") && slices.ContainsFunc(w[n:], func(one word) bool {
+			_, plain := lexicon[one.text]
+			return one.text == "timer" || x.vocabulary[one.text] && !plain && !one.numeric && len(one.text) > 2 && !common[one.text]
+		})
+}
+
+var (
+	takenBack = frame(`(?:(?:oh|oop|wait|no|nope|actually|sorry) )*(?:no|nope|do not|do not do (?:it|that)|not that|not that 1|cancel|cancel that|never mind|nevermind|undo|undo that) (?:wait |no )*`)
+	goingOn   = frame(`(?:in|on|at|to|by|for|of|if|when|whenever|once|unless|after|before|until|and|then|but|except|apart|only|later|tomorrow|tonight|every|no|not|i mean|i meant|actually|sorry|wait) .*`)
+)
+
+// TakesBack says whether text, said just after a command, only withdraws it.
+func TakesBack(text string) bool { return read(text).match(takenBack) != nil }
+
+// GoesOn says whether text, said just after a command, is more of that sentence.
+func GoesOn(text string) bool { return read(text).match(goingOn) != nil }

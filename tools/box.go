@@ -1,0 +1,140 @@
+// Package tools is what the assistant can do, and who may do it: commands for the home, timers and MCP tools,
+// all behind one policy check and written to one audit log.
+package tools
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"voiceloop/home"
+	"voiceloop/home/grammar"
+	"voiceloop/internal/chat"
+	"voiceloop/internal/settings"
+	"voiceloop/tools/timers"
+)
+
+// largestAudit, 8 MiB, is the size at which the audit log is set aside for a new one.
+const largestAudit = 8 << 20
+
+// Box is what all conversations share. It may be used concurrently.
+type Box struct {
+	*settings.Control
+	// House is nil if there is no Home Assistant.
+	House  home.House
+	Timers timers.Store
+	// Audit is the log's path.
+	Audit   string
+	servers []*server
+	guesses guesses
+
+	indexing sync.Mutex
+	index    *grammar.Index
+	auditing sync.Mutex
+}
+
+// New returns a box that keeps its files in dir. house may be nil.
+func New(control *settings.Control, house home.House, dir string) *Box {
+	b := &Box{Control: control, House: house, Timers: timers.Store(filepath.Join(dir, "timers.json")), Audit: filepath.Join(dir, "audit.jsonl")}
+	for _, s := range control.MCP {
+		b.servers = append(b.servers, &server{Server: s})
+	}
+	return b
+}
+
+var noHome = new(home.Catalogue)
+
+func (b *Box) catalogue() (*home.Catalogue, bool) {
+	if b.House == nil {
+		return noHome, false
+	}
+	return b.House.Catalogue()
+}
+
+// Grammar returns the index of the latest catalogue. Calling it when that changes spares a turn the work.
+func (b *Box) Grammar() *grammar.Index {
+	b.indexing.Lock()
+	defer b.indexing.Unlock()
+	if catalogue, _ := b.catalogue(); b.index == nil || b.index.Catalogue != catalogue {
+		b.index = grammar.New(catalogue)
+	}
+	return b.index
+}
+
+// current returns the actions with their entities as they now are.
+func (b *Box) current(actions []home.Action) (now []home.Action) {
+	catalogue, _ := b.catalogue()
+	for _, a := range actions {
+		asked := a.Entities
+		a.Entities = nil
+		for _, e := range asked {
+			if latest := catalogue.All[e.ID]; latest != nil {
+				e = latest
+			}
+			a.Entities = append(a.Entities, e)
+		}
+		now = append(now, a)
+	}
+	return now
+}
+
+// perform does actions that have passed the policy, side by side unless they share an entity.
+func (b *Box) perform(ctx context.Context, actions []home.Action) (outcome chat.Outcome) {
+	said, worked, busy := make([]string, len(actions)), make([]bool, len(actions)), map[string]bool{}
+	var all sync.WaitGroup
+	for i, a := range b.current(actions) {
+		for _, e := range a.Entities {
+			if busy[e.ID] {
+				all.Wait()
+			}
+			busy[e.ID] = true
+		}
+		all.Go(func() { said[i], worked[i] = a.Perform(ctx, b.House) })
+	}
+	all.Wait()
+	outcome.Say, outcome.Deeds = sentences(said), deeds(actions, chat.Done)
+	for i := range actions {
+		if !worked[i] {
+			outcome.Deeds[i].Outcome = chat.Failed
+		}
+	}
+	return outcome
+}
+
+func deeds(actions []home.Action, outcome string) (all []chat.Deed) {
+	for _, a := range actions {
+		all = append(all, chat.Deed{Name: string(a.Op), Targets: home.IDs(a.Entities), Outcome: outcome})
+	}
+	return all
+}
+
+// record writes an outcome's deeds to the audit log. It holds nothing that was said.
+func (b *Box) record(device, source string, outcome chat.Outcome) chat.Outcome {
+	b.auditing.Lock()
+	defer b.auditing.Unlock()
+	if info, err := os.Stat(b.Audit); err == nil && info.Size() > largestAudit {
+		_ = os.Rename(b.Audit, b.Audit+".1") // or else it goes on growing
+	}
+	_ = os.MkdirAll(filepath.Dir(b.Audit), 0o700) // opening the file tells of a failure
+	file, err := os.OpenFile(b.Audit, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err == nil {
+		for _, deed := range outcome.Deeds {
+			err = errors.Join(err, json.NewEncoder(file).Encode(struct {
+				Time   time.Time `json:"time"`
+				Device string    `json:"device"`
+				Source string    `json:"source"`
+				chat.Deed
+			}{time.Now(), device, source, deed}))
+		}
+		err = errors.Join(err, file.Close())
+	}
+	if err != nil {
+		outcome.Err = errors.Join(outcome.Err, fmt.Errorf("the audit log was not written: %w", err))
+	}
+	return outcome
+}

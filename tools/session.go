@@ -1,0 +1,273 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"voiceloop/home"
+	"voiceloop/home/grammar"
+	"voiceloop/internal/chat"
+)
+
+const (
+	// careful is the quiet that a command waits for if it names no target, or cannot be undone.
+	careful = time.Second
+	// "It" and "undo that" go back this far.
+	recent = 5 * time.Minute
+)
+
+// Place is where a conversation is.
+type Place struct {
+	Device, Room string
+	// HomeDevice is the device's id in Home Assistant, if it speaks through that.
+	HomeDevice string
+	// Reachable says that it can be spoken to between wakes.
+	Reachable bool
+}
+
+// Session is one conversation's tools. It is a loop.Tools.
+type Session struct {
+	*Box
+	place  Place
+	acting sync.Mutex // its acts happen in order
+
+	mu       sync.Mutex
+	last     []*home.Entity
+	undo     []home.Action
+	lastTime time.Time
+	pinAsked time.Time
+}
+
+// Session returns the tools for a conversation.
+func (b *Box) Session(place Place) *Session { return &Session{Box: b, place: place} }
+
+func (s *Session) locked(work func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	work()
+}
+
+func (s *Session) room() *home.Place {
+	catalogue, _ := s.catalogue()
+	return cmp.Or(catalogue.Devices[s.place.HomeDevice], catalogue.Place(s.place.Room))
+}
+
+func (s *Session) context() grammar.Context {
+	context := grammar.Context{Room: s.room(), Player: s.Player}
+	s.locked(func() {
+		if time.Since(s.lastTime) < recent {
+			context.Last = s.last
+		}
+	})
+	return context
+}
+
+func (s *Session) mention(entities []*home.Entity, undo []home.Action) {
+	s.locked(func() { s.last, s.undo, s.lastTime = entities, undo, time.Now() })
+}
+
+func sentences(all []string) string { return strings.TrimSpace(strings.Join(all, " ")) }
+
+// sentence is something to read as a command, and who proposed it.
+type sentence struct {
+	text string
+	grammar.Context
+	// source is "grammar" or "model". doubt asks for confirmation whatever the policy says.
+	source string
+	doubt  bool
+}
+
+// Command returns the answer to a request that needs no model, and nil for anything else. It changes nothing.
+func (s *Session) Command(text string) *chat.Command {
+	said := sentence{text: pinPhrase.ReplaceAllString(text, ""), Context: s.context(), source: "grammar"}
+	if command := s.read(said); command != nil {
+		return command
+	}
+	if _, live := s.catalogue(); s.House != nil && !live && s.Grammar().Orders(text) {
+		return &chat.Command{Say: home.Offline, Wait: careful}
+	}
+	return nil
+}
+
+func (s *Session) read(said sentence) *chat.Command {
+	if request := s.Grammar().Parse(said.text, said.Context); request != nil {
+		return s.command(said, request)
+	}
+	return nil
+}
+
+func (s *Session) command(said sentence, r *grammar.Request) *chat.Command {
+	switch {
+	case r.Clock == "time":
+		return &chat.Command{Say: time.Now().Format("It's 3:04 PM.")}
+	case r.Clock == "date":
+		return &chat.Command{Say: time.Now().Format("It's Monday, January 2.")}
+	case r.Timer != nil:
+		return s.timer(*r.Timer)
+	case r.Question != nil && r.Question.Live():
+		return &chat.Command{Say: r.Question.Answer(context.Background(), s.House), Do: func() error {
+			s.mention(r.Question.Entities, nil)
+			return nil
+		}}
+	case r.Question != nil:
+		return &chat.Command{Act: func(ctx context.Context) chat.Outcome { return chat.Outcome{Say: r.Question.Answer(ctx, s.House)} }}
+	case r.Choices != nil:
+		return &chat.Command{Say: r.Which(), Wait: careful, Next: func(answer string) *chat.Command {
+			if denies.MatchString(plain(answer)) {
+				return &chat.Command{Say: "All right."}
+			} else if s.Grammar().Parse(answer, s.context()) != nil {
+				return nil // it is a request of its own
+			}
+			answered := said
+			answered.Answer = sentences([]string{said.Answer, answer})
+			return s.read(answered)
+		}}
+	case r.Undo:
+		if s.locked(func() { r.Actions = s.undo }); r.Actions == nil || s.context().Last == nil {
+			return nil
+		}
+	case r.Delay > 0:
+		return s.delay(said, r)
+	}
+	return s.order(said, r)
+}
+
+func describe(actions []home.Action) string {
+	phrases := make([]string, len(actions))
+	for i, a := range actions {
+		phrases[i] = a.String()
+	}
+	return strings.Join(phrases, " and ")
+}
+
+func (s *Session) homeJob(said sentence, r *grammar.Request) job {
+	return job{what: describe(r.Actions), source: said.source, deeds: deeds(r.Actions, chat.Denied), judge: func() verdict {
+		if said.doubt || r.Doubt {
+			return s.judge(r.Actions).and(verdict{need: confirmation})
+		}
+		return s.judge(r.Actions)
+	}}
+}
+
+// reversal returns what would undo an action, and whether there is anything that the policy would let do so unasked.
+func (s *Session) reversal(a home.Action) ([]home.Action, bool) {
+	undo, possible := a.Undo()
+	if !possible || s.judge(undo).need != nothing {
+		return nil, false
+	}
+	return undo, true
+}
+
+// order returns the command for actions that are to happen now.
+func (s *Session) order(said sentence, r *grammar.Request) *chat.Command {
+	if _, live := s.catalogue(); !live {
+		return &chat.Command{Say: home.Offline, Wait: careful}
+	}
+	j, undos, reversible := s.homeJob(said, r), make([][]home.Action, len(r.Actions)), true
+	var entities []*home.Entity
+	for _, a := range r.Actions {
+		_, possible := s.reversal(a)
+		j.expected, entities, reversible = sentences([]string{j.expected, a.Did()}), append(entities, a.Entities...), reversible && possible
+	}
+	j.run = func(ctx context.Context) chat.Outcome {
+		for i, a := range s.current(r.Actions) {
+			undos[i], _ = s.reversal(a)
+		}
+		s.mention(entities, slices.Concat(undos...))
+		return s.perform(ctx, r.Actions)
+	}
+	command := s.guard(j)
+	if reversible && j.judge().need == nothing && !r.Undo {
+		if command.Amend = func(more string) *chat.Command { return s.amend(said, more, r.Actions, undos) }; r.Named {
+			command.Wait, command.Eager = 0, true
+		}
+	}
+	return command
+}
+
+// amend judges a whole sentence whose first part has been done. undos is filled in once it has.
+func (s *Session) amend(first sentence, more string, done []home.Action, undos [][]home.Action) *chat.Command {
+	whole := first
+	whole.text = strings.TrimRight(first.text, ".") + ", " + more
+	r := s.Grammar().Parse(whole.text, whole.Context)
+	then := &chat.Command{} // with no words, the model answers
+	switch goesOn := grammar.GoesOn(more); {
+	case grammar.TakesBack(more):
+		r, then = nil, &chat.Command{Say: "I've put it back."}
+	case r == nil && (!goesOn || adding.MatchString(plain(more)) && !grammar.Hedged(more) || strings.HasSuffix(more, "?")),
+		!goesOn && s.Grammar().Parse(more, s.context()) != nil:
+		return nil
+	}
+	stands := make([]bool, len(done))
+	if r != nil {
+		for i, a := range done {
+			if at := slices.IndexFunc(r.Actions, a.Same); at >= 0 && r.Delay == 0 {
+				stands[i], r.Actions = true, slices.Delete(r.Actions, at, at+1)
+				then.Say = sentences([]string{then.Say, "Done."})
+			}
+		}
+		if len(r.Actions) > 0 || !slices.Contains(stands, true) {
+			then = cmp.Or(s.command(whole, r), &chat.Command{})
+		}
+	}
+	return &chat.Command{Say: then.Say, Wait: careful, Act: func(ctx context.Context) chat.Outcome {
+		s.acting.Lock()
+		var back []home.Action
+		for i, undo := range undos {
+			if !stands[i] {
+				back = append(back, undo...)
+			}
+		}
+		undone := s.record(s.place.Device, "undo", s.perform(ctx, back))
+		s.acting.Unlock()
+		outcome := asAct(then)(ctx)
+		if slices.ContainsFunc(undone.Deeds, func(d chat.Deed) bool { return d.Outcome != chat.Done }) {
+			outcome.Say = sentences([]string{"I had begun, and could not undo it.", undone.Say, strings.TrimPrefix(outcome.Say, "I've put it back.")})
+		}
+		outcome.Deeds, outcome.Err = append(undone.Deeds, outcome.Deeds...), cmp.Or(outcome.Err, undone.Err)
+		return outcome
+	}}
+}
+
+// asAct returns the act that does and says what a command would.
+func asAct(command *chat.Command) chat.Act {
+	if command.Act != nil {
+		return command.Act
+	}
+	return func(context.Context) (outcome chat.Outcome) {
+		if command.Do != nil {
+			outcome.Err = command.Do()
+		}
+		outcome.Say, outcome.Next = command.Say, command.Next
+		return outcome
+	}
+}
+
+// Explain says what a sentence would do, and does nothing.
+func (s *Session) Explain(text string) (what, needs string, targets []string) {
+	r := s.Grammar().Parse(text, s.context())
+	switch {
+	case r == nil:
+		return "It is not a command that I know, so it goes to the language model.", "", nil
+	case r.Actions != nil:
+		for _, a := range r.Actions {
+			targets = append(targets, home.IDs(a.Entities)...)
+		}
+		what = "I would " + describe(r.Actions)
+		if r.Delay > 0 {
+			what += fmt.Sprint(", in ", r.Delay)
+		}
+		v := s.homeJob(sentence{}, r).judge()
+		return what + ".", []string{"nothing", "confirmation", "the PIN", "refused: " + v.reason}[v.need], targets
+	case r.Undo:
+		return "I would undo the last command.", "", nil
+	case r.Question != nil:
+		return "I would say: " + r.Question.Answer(context.Background(), s.House), "", home.IDs(r.Question.Entities)
+	}
+	return "I would say: " + s.command(sentence{}, r).Say, "", home.IDs(r.Choices)
+}
