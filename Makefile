@@ -35,13 +35,13 @@ setup: build
 test: build
 	@scripts/packages test
 	@scripts/peers
-	@scripts/models --model voiceloop-starter
+	@scripts/models --model voiceloop-starter --speakers
 	go test -p 1 -timeout 30m $(or $(ARGS),./...)
 
 # voiceloop check, on a server of its own. The model is scripted unless MODEL names one.
 check: build
 	@scripts/models --model $(or $(MODEL),voiceloop-starter)
-	go test -count 1 -timeout 0 -v -run '^TestCheck$$' ./cmd/voiceloop -args -repeat $(or $(N),1) -model '$(MODEL)'
+	go test -count 1 -timeout 0 -v -run '^TestCheck$$' ./cmd/voiceloop -args -repeat $(or $(N),1) -jobs $(or $(JOBS),1) -model '$(MODEL)'
 
 soak:
 	@$(MAKE) check N=$(or $(N),20)

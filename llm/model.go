@@ -30,6 +30,8 @@ type Options struct {
 	Temperature        float64
 	// Patience is how long the model may go without a word.
 	Patience time.Duration
+	// Think lets a model that can reason before it answers do so.
+	Think bool
 }
 
 // Model is a loaded model. It may be used concurrently.
@@ -68,6 +70,9 @@ func discard(api.Message) error { return nil }
 func (m *Model) request(messages []chat.Message, overrides map[string]any) *api.ChatRequest {
 	request := &api.ChatRequest{Model: m.Name, Think: &api.ThinkValue{Value: false}, KeepAlive: &api.Duration{Duration: -1},
 		Options: map[string]any{"num_ctx": m.options.Context, "num_predict": m.options.MaxTokens, "temperature": m.options.Temperature}}
+	if m.options.Think {
+		request.Think = nil
+	}
 	if m.server.Private {
 		request.Options["num_thread"] = max(1, runtime.NumCPU()/2) // the rest speak while it writes
 	}
@@ -170,6 +175,16 @@ func (m *Model) Chat(ctx context.Context, messages []chat.Message, say func(stri
 		return nil, fmt.Errorf("the model %s gave an empty answer", m.Name)
 	}
 	return nil, nil
+}
+
+// Answer returns the whole of a reply.
+func (m *Model) Answer(ctx context.Context, messages []chat.Message) (string, error) {
+	var answer strings.Builder
+	_, err := m.Chat(ctx, messages, func(piece string) error {
+		_, err := answer.WriteString(piece)
+		return err
+	})
+	return answer.String(), err
 }
 
 // Prime puts messages in Ollama's cache. A long history may take minutes on a CPU.

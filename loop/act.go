@@ -65,9 +65,12 @@ func (c *conversation) perform(r *reply, act chat.Act, then func(chat.Outcome)) 
 			}
 			if c.reply != r {
 				if outcome.Deeds != nil && outcome.Say != "" {
-					c.history.messages = append(c.history.messages, chat.Message{Role: chat.Assistant, Content: outcome.Say})
+					c.history.messages = append(c.history.messages, chat.Message{Role: chat.Assistant, Content: outcome.Say, Audience: r.who.Audience()})
 				}
 				return
+			}
+			if outcome.Later != nil {
+				c.think(outcome.Later, r.who)
 			}
 			if outcome.Next != nil {
 				r.next, c.wake.last = outcome.Next, false
@@ -90,7 +93,7 @@ func (c *conversation) obeyLater(r *reply) {
 				command = &chat.Command{Say: outcome.Say}
 			}
 			old := r
-			r = c.start(r.said, command, outcome.Data)
+			r = c.start(r.said, r.who, command, outcome.Data)
 			r.spoken, r.paused, r.cued, r.acted, r.deeds, r.next = old.spoken, old.paused, old.cued, true, old.deeds, old.next
 			c.reply = r
 		}

@@ -22,36 +22,39 @@ const (
 )
 
 // prepare starts on the reply to what was heard, with no effect that anyone can see.
-func (c *conversation) prepare(heard string) *reply {
+func (c *conversation) prepare(heard string, who chat.Who) *reply {
 	var command *chat.Command
-	if c.confirm != nil && time.Since(c.busy) < confirmWithin {
+	if c.confirm != nil && time.Since(c.busy) < confirmWithin && !who.Other {
 		command = c.confirm(heard)
 	}
 	said := c.conceal(heard)
+	if command == nil && c.People != nil {
+		command = c.People.Command(said)
+	}
 	if command == nil && c.Memory != nil {
-		command = c.Memory.Command(said)
+		command = c.Memory.Command(said, who)
 	}
 	if command == nil && c.Tools != nil {
-		command = c.Tools.Command(said)
+		command = c.Tools.Command(said, who)
 	}
 	if farewell := turn.Farewell(said); command == nil && c.Woken && farewell != "" {
-		r := c.start(said, &chat.Command{Say: farewell}, "")
+		r := c.start(said, who, &chat.Command{Say: farewell}, "")
 		r.farewell = true
 		return r
 	}
-	return c.start(said, command, "")
+	return c.start(said, who, command, "")
 }
 
 // start makes the reply that command gives, or else the model's, which is also told of data.
-func (c *conversation) start(said string, command *chat.Command, data string) *reply {
+func (c *conversation) start(said string, who chat.Who, command *chat.Command, data string) *reply {
 	now := time.Now()
-	r := &reply{speaker: c.Speaker, poke: c.poke, silent: c.Voice == nil, said: said, cue: greeting, spoken: now, prepared: now, calls: make(chan call, 1)}
+	r := &reply{speaker: c.Speaker, poke: c.poke, silent: c.Voice == nil, said: said, who: who, cue: greeting, spoken: now, prepared: now, calls: make(chan call, 1)}
 	r.ctx, r.cancel = context.WithCancel(c.ctx)
 	if c.Model == nil {
 		r.done, r.unsaid = true, true
 		return r
 	}
-	messages := c.prompt(chat.Message{Role: chat.User, Content: strings.TrimSpace(cmp.Or(said, greeting) + "\n" + data)})
+	messages := c.prompt(who, chat.Message{Role: chat.User, Content: strings.TrimSpace(signed(cmp.Or(said, greeting), who) + "\n" + data)})
 	if command == nil && chat.Tokens(messages...) > c.PromptTokens {
 		command = &chat.Command{Say: "That is more than my model can read at once. Say less, or give me a larger context."}
 	}
@@ -64,7 +67,7 @@ func (c *conversation) start(said string, command *chat.Command, data string) *r
 			case command != nil:
 				return say(command.Say)
 			case c.Tools != nil:
-				return c.Tools.Answer(r.ctx, chat.Turn{Said: said, Messages: messages, Chat: c.Model.Chat, Say: say, Commit: r.commit})
+				return c.Tools.Answer(r.ctx, chat.Turn{Said: said, Who: who, Messages: messages, Chat: c.Model.Chat, Say: say, Commit: r.commit})
 			}
 			_, err := c.Model.Chat(r.ctx, messages, say)
 			return err
@@ -85,14 +88,15 @@ func (c *conversation) start(said string, command *chat.Command, data string) *r
 // release makes r's turn happen.
 func (c *conversation) release(r *reply) {
 	if c.confirm, c.amendable = nil, nil; r.said != "" {
-		c.report(User{r.said, r.joined})
+		c.meet(r)
 		c.count(r)
+		c.moveOn(r.said)
 	}
 	if r.command != nil {
 		if err := c.obey(r); err != nil {
 			c.report(Error{err.Error()})
 			r.cancel()
-			r = c.start(r.said, &chat.Command{Say: "Sorry, I could not do that."}, "")
+			r = c.start(r.said, r.who, &chat.Command{Say: "Sorry, I could not do that."}, "")
 		}
 	}
 	c.reply, r.cued = r, time.Now()
@@ -188,8 +192,8 @@ func (c *conversation) finish(interrupted bool) {
 	if r.deeds != "" && (interrupted || r.modelErr != nil) { // it happened, whether or not they heard so
 		heard = r.deeds
 	}
-	c.record(cmp.Or(r.said, r.cue), heard)
+	c.record(r.who, cmp.Or(r.said, r.cue), heard)
 	if c.Memory != nil && r.said != "" && r.command == nil && !r.acted {
-		c.unlearnt = append(c.unlearnt, r.said)
+		c.unlearnt = append(c.unlearnt, remark{r.said, r.who})
 	}
 }

@@ -29,7 +29,9 @@ type Conversation struct {
 type lasting struct {
 	history history
 	// unlearnt are the person's turns that memory has yet to read, oldest first.
-	unlearnt []string
+	unlearnt []remark
+	// who spoke last, and is the likeliest to speak next.
+	who      chat.Who
 	erasures int // of Parts.Erasures, that have been obeyed
 	// confirm gets the first look at the next turn.
 	confirm func(text string) *chat.Command
@@ -50,15 +52,18 @@ type conversation struct {
 	results chan func()
 	poke    chan struct{} // a reply has moved on
 
-	state     string
-	upkeep    upkeep
-	wake      wake
-	mic       microphone
-	speech    *utterance // what the person is saying, if anything
-	reply     *reply     // the released reply, if any
-	acts      int        // that are under way
-	amendable *reply     // the last whose command may yet be amended
-	awake     time.Time  // until when no wake phrase is needed
+	state  string
+	upkeep upkeep
+	wake   wake
+	mic    microphone
+	speech *utterance // what the person is saying, if anything
+	reply  *reply     // the released reply, if any
+	ending bool       // the endpoint has no more to say
+	// thinking is the latest deeper answer. It is thought too for as long as the person awaits it.
+	thinking, thought *thought
+	acts              int       // that are under way
+	amendable         *reply    // the last whose command may yet be amended
+	awake             time.Time // until when no wake phrase is needed
 }
 
 type microphone struct {
@@ -74,7 +79,9 @@ func New(parts Parts, options Options) *Conversation {
 	if parts.Erasures == nil {
 		parts.Erasures = new(Erasures)
 	}
-	return &Conversation{parts, options, lasting{history: history{fresh: true}, erasures: len(parts.Erasures.since(0))}}
+	c := &Conversation{parts, options, lasting{history: history{fresh: true}, erasures: len(parts.Erasures.since(0))}}
+	c.lasting.who = c.at(context.Background(), Endpoint{}).typist()
+	return c
 }
 
 // Run holds a whole conversation at one endpoint, and then finishes what memory has left to do.
@@ -95,7 +102,7 @@ func (c *Conversation) at(ctx context.Context, endpoint Endpoint) *conversation 
 func (c *Conversation) Prime(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, primeLimit)
 	defer cancel()
-	_ = c.parts.Model.Prime(ctx, c.at(ctx, Endpoint{}).prompt())
+	_ = c.parts.Model.Prime(ctx, c.at(ctx, Endpoint{}).prompt(c.lasting.who))
 }
 
 // Hold talks at an endpoint until ctx ends, or the endpoint or its wake does and the last reply has been heard.
@@ -103,7 +110,7 @@ func (c *Conversation) Hold(ctx context.Context, endpoint Endpoint) {
 	ctx, cancel := context.WithCancel(ctx)
 	talk := c.at(ctx, endpoint)
 	talk.open()
-	for talk.advance(); !talk.asleep() && talk.step(); {
+	for talk.advance(); !talk.over() && talk.step(); {
 		talk.advance()
 	}
 	talk.interrupt()
@@ -128,11 +135,14 @@ func (c *conversation) open() {
 	case c.Opening != nil:
 		c.announce(*c.Opening, !c.Opening.Listen)
 	case c.Greet:
-		c.release(c.prepare(""))
+		c.release(c.start("", c.nobody(), nil, ""))
 	}
 }
 
 func (c *conversation) idle() bool { return c.reply == nil && c.speech == nil && c.acts == 0 }
+
+// over says whether there is nothing more to wait for.
+func (c *conversation) over() bool { return c.idle() && (c.ending && c.thought == nil || c.asleep()) }
 
 // step handles one event, and says whether to go on.
 func (c *conversation) step() bool {
@@ -151,10 +161,9 @@ func (c *conversation) step() bool {
 		c.hear(frame)
 	case line, open := <-lines:
 		if !open {
-			return false
-		}
-		if line != "" {
-			c.release(c.prepare(line))
+			c.Lines, c.ending = nil, true
+		} else if line != "" {
+			c.release(c.prepare(line, c.typist()))
 		}
 	case announcement := <-news:
 		c.announce(announcement, false)
@@ -169,7 +178,7 @@ func (c *conversation) step() bool {
 	case <-c.poke:
 	case <-poll:
 	case <-ended:
-		return false
+		c.Ended, c.ending = nil, true
 	case <-c.ctx.Done():
 	}
 	return c.ctx.Err() == nil
@@ -187,6 +196,7 @@ func (c *conversation) advance() {
 	if c.reply != nil {
 		c.follow()
 	}
+	c.tellThought()
 	c.keepUp()
 	state := Listening
 	if c.reply != nil && c.speech == nil {

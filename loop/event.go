@@ -35,6 +35,9 @@ type Partial struct {
 type User struct {
 	Text   string `json:"text"`
 	Joined bool   `json:"joined,omitempty"`
+	// Speaker is their name, if it is known, and Level theirs if levels are on.
+	Speaker string `json:"speaker,omitempty"`
+	Level   string `json:"level,omitempty"`
 }
 
 // Assistant is as much of a reply as was heard.

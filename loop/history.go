@@ -14,9 +14,9 @@ type history struct {
 	fresh bool
 }
 
-// prompt returns the system prompt, as much history as there is room for, and next.
-func (c *conversation) prompt(next ...chat.Message) []chat.Message {
-	text := c.Persona.Prompt(c.history.fresh)
+// prompt returns the system prompt, as much of the history that who may see as there is room for, and next.
+func (c *conversation) prompt(who chat.Who, next ...chat.Message) []chat.Message {
+	text := c.Persona.Prompt(c.history.fresh, who)
 	if c.Bystanders {
 		text += "\n\n" + bystanders
 	}
@@ -25,13 +25,22 @@ func (c *conversation) prompt(next ...chat.Message) []chat.Message {
 	}
 	system := []chat.Message{{Role: chat.System, Content: text}}
 	if c.Tools != nil {
-		if text, system[0].Tools = c.Tools.Offer(); text != "" {
+		if text, system[0].Tools = c.Tools.Offer(who); text != "" {
 			system[0].Content += "\n\n" + text
 		}
 	}
 	c.history.fresh = false
 	room := c.PromptTokens - chat.Tokens(system...) - chat.Tokens(next...)
-	return slices.Concat(system, latest(c.history.messages, room), next)
+	seen := slices.DeleteFunc(slices.Clone(c.history.messages), func(m chat.Message) bool { return m.Audience != "" && m.Audience != who.Audience() })
+	return slices.Concat(system, latest(seen, room), next)
+}
+
+// signed tells the model who said something.
+func signed(said string, who chat.Who) string {
+	if who.Name == "" {
+		return said
+	}
+	return said + "\n(Said by " + who.Name + ".)"
 }
 
 // latest returns the most recent whole turns that fit in so many tokens.
@@ -44,13 +53,13 @@ func latest(messages []chat.Message, tokens int) []chat.Message {
 
 // record adds a turn. Dropping old ones costs the model its cache, so half go at once, while there
 // is still room for another turn and time to prime.
-func (c *conversation) record(said, heard string) {
+func (c *conversation) record(who chat.Who, said, heard string) {
 	h := &c.history
-	h.messages = append(h.messages, chat.Message{Role: chat.User, Content: said})
+	h.messages = append(h.messages, chat.Message{Role: chat.User, Content: signed(said, who), Audience: who.Audience()})
 	if heard != "" {
-		h.messages = append(h.messages, chat.Message{Role: chat.Assistant, Content: heard})
+		h.messages = append(h.messages, chat.Message{Role: chat.Assistant, Content: heard, Audience: who.Audience()})
 	}
-	room := c.PromptTokens - chat.Tokens(c.prompt()[0])
+	room := c.PromptTokens - chat.Tokens(c.prompt(who)[0])
 	if chat.Tokens(h.messages...) > room*7/8 {
 		h.messages, h.fresh, c.upkeep.unprimed = slices.Clone(latest(h.messages, room/2)), true, true
 	}
@@ -78,7 +87,7 @@ func (e *Erasures) since(count int) []func(said string) bool {
 func (c *conversation) erase() {
 	for _, erases := range c.Erasures.since(c.erasures) {
 		c.yield()
-		c.unlearnt = slices.DeleteFunc(c.unlearnt, erases)
+		c.unlearnt = slices.DeleteFunc(c.unlearnt, func(r remark) bool { return erases(r.said) })
 		c.history, c.upkeep.unprimed, c.erasures = history{fresh: true}, true, c.erasures+1
 	}
 }

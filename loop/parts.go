@@ -87,7 +87,7 @@ type Voice interface {
 type Persona interface {
 	// Prompt returns it as of now. Facts that were learnt in the conversation are in its history,
 	// and are left out until fresh is set, so that the model's cache holds.
-	Prompt(fresh bool) string
+	Prompt(fresh bool, who chat.Who) string
 	// Changed signals that the prompt may have been edited.
 	Changed() <-chan struct{}
 }
@@ -95,24 +95,34 @@ type Persona interface {
 // Memory keeps what the person says about themselves.
 type Memory interface {
 	// Command returns the answer to "remember…" or "forget…", and nil for anything else. It changes nothing.
-	Command(text string) *chat.Command
+	Command(text string, who chat.Who) *chat.Command
 	// Learn keeps the lasting facts in said, the person's words in one turn of conversation.
-	Learn(ctx context.Context, conversation []chat.Message, said string) error
+	Learn(ctx context.Context, conversation []chat.Message, said string, who chat.Who) error
 }
 
 // Tools are what the assistant can do in one conversation.
 type Tools interface {
 	// Command returns the answer to a request that needs no model, and nil for anything else.
-	Command(text string) *chat.Command
+	Command(text string, who chat.Who) *chat.Command
 	// Conceal returns text without any PIN.
 	Conceal(text string) string
 	// Offer returns what the system prompt is to say of them, and those that the model may call.
-	Offer() (note string, tools []chat.Tool)
+	Offer(who chat.Who) (note string, tools []chat.Tool)
 	// Answer has the model answer a turn.
 	Answer(ctx context.Context, turn chat.Turn) error
 }
 
-// Parts are the stages. Judge, Voice, Memory and Tools may be nil. With no Model, turns are only transcribed.
+// People tells who is speaking in one conversation.
+type People interface {
+	// Identify says whose voice is in sound. That counts as evidence for later turns only once took is called.
+	Identify(ctx context.Context, sound []float32) (who chat.Who, took func(), err error)
+	// Typist is the speaker of a turn with no sound.
+	Typist() chat.Who
+	// Command returns the answer to "learn my voice", and nil for anything else.
+	Command(text string) *chat.Command
+}
+
+// Parts are the stages. Judge, Voice, Memory, Tools and People may be nil. With no Model, turns are only transcribed.
 type Parts struct {
 	Transcriber Transcriber
 	Judge       Judge
@@ -125,6 +135,7 @@ type Parts struct {
 	// Erasures is shared by conversations that share a memory. It may be nil.
 	Erasures *Erasures
 	Tools    Tools
+	People   People
 }
 
 // Options are the user's choices.

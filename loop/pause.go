@@ -38,6 +38,10 @@ type pause struct {
 	began  time.Time
 	tail   *piece
 	reply  *reply
+	// who is speaking, once identifying is done.
+	who         chat.Who
+	took        func()
+	identifying bool
 
 	judging, finished bool
 	nextJudgement     time.Duration
@@ -56,6 +60,7 @@ func (c *conversation) beginPause() {
 	if u.pause = p; micTime(u.voiced) >= shortestSpeech {
 		p.tail = c.transcribe(p.ctx, last(u.sound, u.tail))
 	}
+	c.identify(p, u.sound)
 }
 
 func (c *conversation) settled() bool { return micTime(c.speech.quiet) >= settledPause }
@@ -95,8 +100,9 @@ func (c *conversation) consider(quiet time.Duration) bool {
 	heard, whole := u.transcript()
 	text, addressed := c.addressed(heard)
 	var amended *chat.Command
-	if whole && u.amends != nil && text != "" && !turn.IsBackchannel(text) {
-		amended = u.amends.command.Amend(c.conceal(text))
+	who := u.pause.who
+	if whole = whole && !u.pause.identifying; whole && u.amends != nil && !who.Other && text != "" && !turn.IsBackchannel(text) {
+		amended = u.amends.command.Amend(c.conceal(text), who)
 	}
 	switch {
 	case !whole:
@@ -123,17 +129,18 @@ func (c *conversation) consider(quiet time.Duration) bool {
 		c.end()
 		return false
 	default:
-		if u.continues {
+		if u.continues && !who.Other {
 			u.earlier, c.reply.unsaid = c.reply.said, true
 		}
 		c.interrupt()
 	}
 	var r *reply
 	if amended != nil {
-		r = c.start(turn.Join(strings.TrimRight(u.amends.said, "."), c.conceal(text)), amended, "")
+		r = c.start(turn.Join(strings.TrimRight(u.amends.said, "."), c.conceal(text)), who, amended, "")
 	} else {
-		r = c.prepare(turn.Join(u.earlier, text))
+		r = c.prepare(turn.Join(u.earlier, text), who)
 	}
+	r.took = u.pause.took
 	r.joined, r.spoken, r.paused, r.level = u.earlier != "" || amended != nil, u.ended, u.pause.began, u.level()
 	if r.command != nil && (r.command.Wait > 0 || r.command.Eager) {
 		r.grace = r.command.Wait

@@ -30,6 +30,8 @@ type reply struct {
 	// The conversation's goroutine owns these.
 	said         string // by the person, if anything
 	cue          string // what history holds in place of that
+	who          chat.Who
+	took         func() // makes the voice count as evidence
 	level        float64
 	command      *chat.Command
 	grace        time.Duration

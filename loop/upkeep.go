@@ -3,6 +3,8 @@ package loop
 import (
 	"context"
 	"time"
+
+	"voiceloop/internal/chat"
 )
 
 const (
@@ -11,6 +13,12 @@ const (
 	// exitLimit bounds the learning of each turn that is left at the end.
 	exitLimit = time.Minute
 )
+
+// remark is a person's words in one turn.
+type remark struct {
+	said string
+	who  chat.Who
+}
 
 // upkeep is the work that is done between turns.
 type upkeep struct {
@@ -37,7 +45,7 @@ func (c *conversation) keepUp() {
 	// Priming goes on while the person speaks: their turn needs the same work.
 	case u.unprimed && c.reply == nil && (c.speech == nil || c.speech.pause == nil):
 		u.unprimed, u.priming = false, true
-		messages := c.prompt()
+		messages := c.prompt(c.who)
 		c.spawn(c.ctx, func() func() {
 			_ = c.Model.Prime(c.ctx, messages) // a failure comes again on the next turn
 			return func() { u.priming = false }
@@ -45,9 +53,10 @@ func (c *conversation) keepUp() {
 	case len(c.unlearnt) > 0 && c.idle() && time.Since(c.busy) >= learnAfter:
 		ctx, cancel := context.WithCancel(c.ctx)
 		u.learning = cancel
-		messages, said := c.prompt(), c.unlearnt[0]
+		first := c.unlearnt[0]
+		messages := c.prompt(first.who)
 		c.spawn(ctx, func() func() {
-			err := c.Memory.Learn(ctx, messages, said)
+			err := c.Memory.Learn(ctx, messages, first.said, first.who)
 			return func() {
 				c.unlearnt = c.unlearnt[1:]
 				c.yield()
@@ -68,7 +77,8 @@ func (c *Conversation) Learn(ctx context.Context) {
 	talk := c.at(ctx, Endpoint{})
 	for talk.erase(); len(talk.unlearnt) > 0; talk.erase() {
 		limited, cancel := context.WithTimeout(ctx, exitLimit)
-		err := talk.Memory.Learn(limited, talk.prompt(), talk.unlearnt[0])
+		first := talk.unlearnt[0]
+		err := talk.Memory.Learn(limited, talk.prompt(first.who), first.said, first.who)
 		if cancel(); ctx.Err() != nil {
 			return
 		}

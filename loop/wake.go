@@ -50,8 +50,8 @@ func (c *conversation) rouse() {
 // asleep says whether a wake is over.
 func (c *conversation) asleep() bool {
 	w := c.wake
-	return c.Woken && c.idle() && (w.last || !w.deadline.IsZero() && time.Now().After(w.deadline) ||
-		min(time.Since(c.mic.heard), time.Since(c.busy)) > micGone)
+	return c.Woken && (w.last || c.thought == nil && (!w.deadline.IsZero() && time.Now().After(w.deadline) ||
+		min(time.Since(c.mic.heard), time.Since(c.busy)) > micGone))
 }
 
 // count adds a released turn to the wake.
@@ -86,18 +86,20 @@ func (c *conversation) overheard(text string) bool {
 	if u.echoes {
 		c.echo.since = 0
 	}
-	return u.echoes || u.level() < faint*c.wake.level
+	// A new voice that is not one of the household's is most often a television's.
+	return u.echoes || u.level() < faint*c.wake.level || c.wake.turns > 0 && u.pause.who.Other && u.pause.who.Name == ""
 }
 
 func (u *utterance) level() float64 { return math.Sqrt(u.energy / float64(max(1, u.voiced))) }
 
 // announce says something unasked.
-func (c *conversation) announce(a Announcement, last bool) {
+func (c *conversation) announce(a Announcement, last bool) *reply {
 	command := &chat.Command{Say: a.Text}
 	if a.Ring {
 		command.Sound = audio.Bell()
 	}
-	r := c.start("", command, "")
+	r := c.start("", c.nobody(), command, "")
 	r.cue, c.wake.last = announcing, last
 	c.release(r)
+	return r
 }

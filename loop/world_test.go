@@ -45,6 +45,7 @@ type world struct {
 	firstToken   time.Duration
 	cancelDelay  time.Duration
 	learningTime time.Duration
+	equip        func(*Parts)
 	tools        Tools
 	calls        map[string][]chat.Call
 	commands     map[string]*chat.Command
@@ -67,10 +68,14 @@ func newWorld(t testing.TB, setup func(*world, *Options, *Endpoint)) *world {
 		setup(w, &options, &endpoint)
 	}
 	ctx, cancel := context.WithCancel(context.Background())
+	parts := Parts{Transcriber: w, Judge: w, Model: w, Voice: w, Persona: w, Memory: w, Report: func(e Event) { add(w, &w.events, e) }, Tools: w.tools}
+	if w.equip != nil {
+		w.equip(&parts)
+	}
 	w.done = make(chan struct{})
 	go func() {
 		defer close(w.done)
-		Run(ctx, Parts{w, w, w, w, w, w, func(e Event) { add(w, &w.events, e) }, nil, w.tools}, options, endpoint)
+		Run(ctx, parts, options, endpoint)
 	}()
 	w.stop = func() {
 		cancel()
@@ -200,11 +205,11 @@ func (w *world) Speak(ctx context.Context, words <-chan string, to audio.Sink) e
 	return nil
 }
 
-func (w *world) Prompt(bool) string                { return w.soul }
-func (w *world) Changed() <-chan struct{}          { return w.changed }
-func (w *world) Command(text string) *chat.Command { return w.commands[text] }
+func (w *world) Prompt(bool, chat.Who) string                  { return w.soul }
+func (w *world) Changed() <-chan struct{}                      { return w.changed }
+func (w *world) Command(text string, _ chat.Who) *chat.Command { return w.commands[text] }
 
-func (w *world) Learn(ctx context.Context, _ []chat.Message, said string) error {
+func (w *world) Learn(ctx context.Context, _ []chat.Message, said string, _ chat.Who) error {
 	err := sleep(ctx, w.learningTime)
 	if err == nil {
 		add(w, &w.learnt, said)

@@ -25,6 +25,8 @@ var (
 		"1a153a22f4509e292a94e67d6f9b85e8deb25b4988682b7e174c65279d8788e3", "https://raw.githubusercontent.com"}
 	SmartTurn = File{"pipecat-ai/smart-turn-v3", "f766f81d3cfdf7737ac64aad813d91bbfd56bf93", "smart-turn-v3.2-cpu.onnx",
 		"2bb026316b14a660486a75b1733cd3fbab8c2fd0314dc9af7be49f8cca967e4f", ""}
+	Encoder = File{"resemble-ai/Resemblyzer", "15d828edebe06bc72b9cabc8ef8ca5ab2cb457ce", "resemblyzer/pretrained.pt",
+		"39373b86598fa3da9fcddee6142382efe09777e8d37dc9c0561f41f0070f134e", "https://raw.githubusercontent.com"}
 	Kokoro      = File{kokoroRepo, kokoroRevision, "onnx/model.onnx", "8fbea51ea711f2af382e88c833d9e288c6dc82ce5e98421ea61c058ce21a34cb", ""}
 	KokoroVocab = File{kokoroRepo, kokoroRevision, "tokenizer.json", "77a02c8e164413299b4b4c403b14f8e0e1c1b727db4d46a09d6327b861060a34", ""}
 
@@ -94,7 +96,7 @@ func Voice(name string) (File, error) {
 // pinned lists every file whose checksum is known.
 func pinned() []File {
 	_, voices := Voices()
-	files := slices.Concat(voices, Starter, []File{Silero, SmartTurn, Kokoro, KokoroVocab})
+	files := slices.Concat(voices, Starter, []File{Silero, SmartTurn, Encoder, Kokoro, KokoroVocab})
 	for _, size := range whisperSizes {
 		files = append(files, size...)
 	}

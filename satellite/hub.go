@@ -30,8 +30,8 @@ type Stages struct {
 	Options loop.Options
 	// Voice returns the named voice without delay, or the usual one for "".
 	Voice func(ctx context.Context, name string) (loop.Voice, error)
-	// Tools returns those of a new conversation.
-	Tools func(Caller) loop.Tools
+	// Equip returns the parts that are a new conversation's own.
+	Equip func(Caller) (loop.Tools, loop.People)
 	// Ear returns a listener that makes one microphone's sound into frames.
 	Ear func(ctx context.Context, deliver func(loop.Frame)) audio.Listener
 }

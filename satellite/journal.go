@@ -56,6 +56,13 @@ func (j *Journal) Words(text string) slog.Attr {
 	return slog.Attr{}
 }
 
+func optional(key, value string) slog.Attr {
+	if value == "" {
+		return slog.Attr{}
+	}
+	return slog.String(key, value)
+}
+
 func (j *Journal) record(s *Seat, event loop.Event) {
 	switch e := event.(type) {
 	case loop.User:
@@ -63,7 +70,7 @@ func (j *Journal) record(s *Seat, event loop.Event) {
 		if s.Use == Request { // whose words may be a PIN on its way to being typed
 			s.Log.Info(e.Kind())
 		} else {
-			s.Log.Info(e.Kind(), j.Words(e.Text))
+			s.Log.Info(e.Kind(), j.Words(e.Text), optional("speaker", e.Speaker), optional("speaker_level", e.Level))
 		}
 	case loop.Tool:
 		s.Log.Info(e.Kind(), "name", e.Name, "targets", e.Targets, "outcome", e.Outcome)

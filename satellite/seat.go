@@ -45,8 +45,8 @@ func (h *Hub) newSeat(ctx context.Context, caller Caller) (*Seat, error) {
 	}
 	parts.Report = func(event loop.Event) { h.record(s, event) }
 	options.Room, options.Bystanders = caller.Room, caller.Use <= Trial
-	if caller.Use != Request && h.stages.Tools != nil {
-		parts.Tools = h.stages.Tools(caller)
+	if caller.Use != Request && h.stages.Equip != nil {
+		parts.Tools, parts.People = h.stages.Equip(caller)
 	}
 	switch caller.Use {
 	case Trial:

@@ -27,8 +27,15 @@ var (
 )
 
 // Command returns the answer to "remember…" or "forget…", and nil for anything else. It changes nothing.
-func (m *Memory) Command(text string) *chat.Command {
-	text = oneLine(text)
+func (m *Memory) Command(text string, who chat.Who) *chat.Command {
+	command := m.As(who).command(oneLine(text))
+	if command != nil && !who.Remembered() {
+		return &chat.Command{Say: "I keep memories only for the household, and only when I am sure of the voice."}
+	}
+	return command
+}
+
+func (m *Memory) command(text string) *chat.Command {
 	if g := rememberPattern.FindStringSubmatch(text); g != nil {
 		asks := g[2] == "" && (recalling.MatchString(g[3]) || strings.Contains(g[4], "?")) || g[1] == "" && strings.Contains(g[4], "?")
 		if asks || len(words(g[3])) < 2 {
@@ -49,6 +56,10 @@ func sentence(text string) string {
 
 func (m *Memory) forgetCommand(query string) *chat.Command {
 	facts, replaced, err := m.All()
+	if m.who.Name != "" && everything.MatchString(query) { // which is about them, even while anyone may hear anything
+		m = m.As(chat.Who{Name: m.who.Name, Head: m.who.Head, Limited: true, Level: chat.Family})
+		facts, replaced, err = m.All()
+	}
 	if err != nil {
 		return &chat.Command{Do: func() error { return err }}
 	}

@@ -60,7 +60,11 @@ func NewLearner(memory *Memory, model chat.Asker, modelName string) *Learner {
 
 // Learn keeps the lasting facts in said, and every few turns consolidates. The requests follow the
 // unchanged conversation, which so stays in the model's cache.
-func (l *Learner) Learn(ctx context.Context, conversation []chat.Message, said string) error {
+func (l *Learner) Learn(ctx context.Context, conversation []chat.Message, said string, who chat.Who) error {
+	if !who.Remembered() {
+		return nil
+	}
+	m := l.As(who)
 	if err := l.busy.Acquire(ctx, 1); err != nil {
 		return err
 	}
@@ -72,17 +76,17 @@ func (l *Learner) Learn(ctx context.Context, conversation []chat.Message, said s
 	if err != nil {
 		return err
 	}
-	proposals, err := l.propose(ctx, conversation, said, known.facts())
+	proposals, err := l.propose(ctx, conversation, said, known.only(m.changes(m.own)))
 	if err != nil {
 		return err
 	}
 	for _, p := range proposals {
-		if err := l.add(p.fact, func(older string) bool { return older == p.replaces }); err != nil {
+		if err := m.add(p.fact, func(older string) bool { return older == p.replaces }); err != nil {
 			return err
 		}
 	}
 	if (l.turns+1)%consolidateEvery == 0 {
-		err = l.consolidate(ctx, conversation)
+		err = l.consolidate(ctx, m, conversation)
 	}
 	if ctx.Err() == nil { // or else this turn comes again
 		l.turns++
@@ -149,9 +153,9 @@ func ask[T any](ctx context.Context, model chat.Asker, conversation []chat.Messa
 	return answer, nil
 }
 
-func (l *Learner) consolidate(ctx context.Context, conversation []chat.Message) error {
+func (l *Learner) consolidate(ctx context.Context, m *Memory, conversation []chat.Message) error {
 	all, err := readList(l.path)
-	facts := all.facts()
+	facts := all.only(m.changes(m.own))
 	if err != nil || len(facts) < 2 {
 		return err
 	}

@@ -13,6 +13,7 @@ type line struct {
 	raw     string // with its line end
 	fact    string // empty for a heading, a comment or a blank
 	heading string // the one it is, or is under
+	speaker string // whose section it is in, if anybody's
 }
 
 var (
@@ -33,16 +34,20 @@ func parseList(text string) (l list) {
 		}
 		return string(blank)
 	}), -1)
-	under := ""
+	under, speaker, depth := "", "", 0
 	for i, raw := range lineEnd.FindAllString(text, -1) {
 		next := line{raw: raw}
 		switch shown := oneLine(visible[i]); {
 		case heading.MatchString(shown), i+1 < len(visible) && ruler.MatchString(visible[i+1]) && !bullet.MatchString(shown) && under == "":
 			under = strings.Trim(shown, "# ")
+			// A person's section lasts until a heading that is no deeper than its own.
+			if own := len(shown) - len(strings.TrimLeft(shown, "#")); own <= depth || speaker == "" || speakerOf(under) != "" {
+				speaker, depth = speakerOf(under), own
+			}
 		case !ruler.MatchString(shown):
 			next.fact = bullet.ReplaceAllString(shown, "")
 		}
-		next.heading = under
+		next.heading, next.speaker = under, speaker
 		l = append(l, next)
 	}
 	return l
@@ -59,8 +64,11 @@ func (l list) String() string {
 }
 
 // facts returns the lines that hold one.
-func (l list) facts() list {
-	return slices.DeleteFunc(slices.Clone(l), func(line line) bool { return line.fact == "" })
+func (l list) facts() list { return l.only(func(line) bool { return true }) }
+
+// only returns the facts that pass a test.
+func (l list) only(test func(line) bool) list {
+	return slices.DeleteFunc(slices.Clone(l), func(line line) bool { return line.fact == "" || !test(line) })
 }
 
 func (l list) has(fact string) bool {
@@ -68,17 +76,29 @@ func (l list) has(fact string) bool {
 	return slices.ContainsFunc(l, func(line line) bool { return line.fact != "" && gist(line.fact) == wanted })
 }
 
-// with returns l with fact at its end.
-func (l list) with(fact string) list {
-	text, end := l.String(), "\n"
-	if strings.Contains(text, "\r\n") {
+// with returns l with fact at the end of a heading's section or, given no heading, of what is nobody's.
+func (l list) with(fact, under string) list {
+	end := "\n"
+	if strings.Contains(l.String(), "\r\n") {
 		end = "\r\n"
 	}
-	if text != "" && !strings.HasSuffix(text, "\n") {
-		text += end
-	}
 	// A comment's marks would hide other lines.
-	return parseList(text + "- " + oneLine(strings.NewReplacer("<!--", " ", "-->", " ").Replace(fact)) + end)
+	added, at := "- "+oneLine(strings.NewReplacer("<!--", " ", "-->", " ").Replace(fact))+end, -1
+	for i, line := range l {
+		if under == "" && line.speaker == "" || under != "" && strings.EqualFold(line.heading, under) {
+			if strings.TrimSpace(line.raw) != "" || at < 0 || i == len(l)-1 && under == "" {
+				at = i + 1
+			}
+		}
+	}
+	if at < 0 && under != "" {
+		at, added = len(l), end+"## "+under+end+added
+	}
+	before := l[:max(0, at)].String()
+	if before != "" && !strings.HasSuffix(before, "\n") {
+		before += end
+	}
+	return parseList(before + added + l[max(0, at):].String())
 }
 
 // without returns l less the facts that match. The marks of a comment on such a line stay.

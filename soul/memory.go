@@ -20,6 +20,12 @@ const keptBackups = 20
 // Memory is MEMORY.md, with its backups and the facts that have been replaced. It may be used
 // concurrently, and by several processes.
 type Memory struct {
+	*files
+	who chat.Who
+}
+
+// files is what every speaker's use of a memory shares.
+type files struct {
 	path, history string
 	notify        func(string)
 	// write is textfile.Write. Tests make it fail.
@@ -31,13 +37,14 @@ type Memory struct {
 
 	mu sync.Mutex
 	// seen is the file as last read for the prompt, with the changes that learning has made since.
-	seen, shown, problem string
-	everShown            bool
+	seen, problem string
+	shown         list
+	everShown     bool
 }
 
 // OpenMemory uses the file at path, and a folder beside it. notify is told of each change.
 func OpenMemory(path string, notify func(string)) *Memory {
-	return &Memory{path: path, history: filepath.Join(filepath.Dir(path), "memory-history"), notify: notify, Learnt: notify, write: textfile.Write}
+	return &Memory{files: &files{path: path, history: filepath.Join(filepath.Dir(path), "memory-history"), notify: notify, Learnt: notify, write: textfile.Write}}
 }
 
 func (m *Memory) replacedPath() string { return filepath.Join(m.history, "replaced.md") }
@@ -50,19 +57,20 @@ func readList(path string) (list, error) {
 	return parseList(text), err
 }
 
-func readFacts(path string) (facts []string, err error) {
+// readFacts returns those in a file that the speaker may forget.
+func (m *Memory) readFacts(path string) (facts []string, err error) {
 	l, err := readList(path)
-	for _, line := range l.facts() {
+	for _, line := range l.only(m.changes(m.hears)) {
 		facts = append(facts, line.fact)
 	}
 	return facts, err
 }
 
 // Facts returns what is remembered.
-func (m *Memory) Facts() ([]string, error) { return readFacts(m.path) }
+func (m *Memory) Facts() ([]string, error) { return m.readFacts(m.path) }
 
 // Replaced returns the facts that newer ones took the place of, oldest first.
-func (m *Memory) Replaced() ([]string, error) { return readFacts(m.replacedPath()) }
+func (m *Memory) Replaced() ([]string, error) { return m.readFacts(m.replacedPath()) }
 
 // All returns both Facts and Replaced.
 func (m *Memory) All() (facts, replaced []string, err error) {
@@ -78,15 +86,15 @@ func (m *Memory) prompt(fresh bool) (text string, edited bool) {
 	now, err := textfile.Read(m.path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		m.warn("Keeping the earlier memory: " + err.Error())
-		return m.shown, false
+		return m.render(m.shown.only(m.hears)), false
 	}
 	if edited = m.everShown && now != m.seen; edited {
 		m.notify("Reloaded " + m.path)
 	}
 	if edited || fresh || !m.everShown {
-		m.seen, m.shown, m.everShown = now, m.render(parseList(now).facts()), true
+		m.seen, m.shown, m.everShown = now, parseList(now).facts(), true
 	}
-	return m.shown, edited
+	return m.render(m.shown.only(m.hears)), edited
 }
 
 func (m *Memory) warn(problem string) {
@@ -136,12 +144,12 @@ func (m *Memory) update(change func(list) list) error {
 		return m.rewrite(m.path, change, func(before, after list) error {
 			remaining := map[string]bool{}
 			for _, line := range after {
-				remaining[line.fact] = true
+				remaining[line.speaker+"\n"+line.fact] = true
 			}
 			if err := m.rewrite(m.replacedPath(), func(replaced list) list {
 				for _, line := range before.facts() {
-					if !remaining[line.fact] {
-						replaced = replaced.with(line.fact)
+					if !remaining[line.speaker+"\n"+line.fact] {
+						replaced = replaced.with(line.fact, m.As(chat.Who{Name: line.speaker}).heading())
 					}
 				}
 				return replaced
@@ -213,18 +221,19 @@ func (m *Memory) Remember(fact string) error {
 
 func (m *Memory) add(fact string, replaces func(older string) bool) error {
 	var news string
+	own := m.changes(m.own)
 	err := m.update(func(l list) list {
-		if news = ""; l.has(fact) {
+		if news = ""; l.only(m.own).has(fact) {
 			return l
 		}
 		news = "Remembered: " + fact
 		return l.without(func(older line) bool {
-			replaced := replaces(older.fact)
+			replaced := own(older) && replaces(older.fact)
 			if replaced {
 				news += fmt.Sprintf(" (in place of %q)", older.fact)
 			}
 			return replaced
-		}).with(fact)
+		}).with(fact, m.heading())
 	})
 	if err == nil && news != "" {
 		m.Learnt(news)
@@ -234,11 +243,17 @@ func (m *Memory) add(fact string, replaces func(older string) bool) error {
 
 // Restore brings back a replaced fact, in place of any that superseded it.
 func (m *Memory) Restore(fact string) error {
+	replaced, err := readList(m.replacedPath())
+	if err != nil {
+		return err
+	} else if at := slices.IndexFunc(replaced, func(old line) bool { return old.fact == fact }); at >= 0 {
+		m = m.As(chat.Who{Name: replaced[at].speaker})
+	}
 	if err := m.add(fact, func(newer string) bool { return supersedes(fact, newer) || denies(newer, fact) }); err != nil {
 		return err
 	}
 	return m.locked(func() error {
-		return m.rewrite(m.replacedPath(), func(l list) list { return l.without(func(old line) bool { return old.fact == fact }) }, nil)
+		return m.rewrite(m.replacedPath(), func(l list) list { return l.without(func(old line) bool { return old.fact == fact && m.own(old) }) }, nil)
 	})
 }
 
@@ -260,7 +275,7 @@ func (m *Memory) Forget(facts ...string) error {
 		}
 		// The file itself is last, so that after a failure the fact is still there to be forgotten.
 		for _, path := range slices.Concat(m.backups(), []string{m.replacedPath(), m.path}) {
-			if err := m.rewrite(path, func(l list) list { return l.without(func(old line) bool { return gists[gist(old.fact)] }) }, nil); err != nil {
+			if err := m.rewrite(path, func(l list) list { return l.without(m.changes(func(old line) bool { return gists[gist(old.fact)] })) }, nil); err != nil {
 				return err
 			}
 		}

@@ -73,7 +73,7 @@ func TestWhatIsLearnt(t *testing.T) {
 		{"I have a cat.", `{"facts":"I have a cat."}`, before},
 	} {
 		m := memoryWith(t, strings.ReplaceAll(before, "|", "\n"))
-		check(trusted(m, func(string) string { return c.answer }).Learn(t.Context(), nil, c.said))
+		check(trusted(m, func(string) string { return c.answer }).Learn(t.Context(), nil, c.said, chat.Who{}))
 		if got := strings.Join(must(m.Facts()), "|"); got != c.after {
 			t.Errorf("%q with %s left %q", c.said, c.answer, got)
 		}
@@ -113,7 +113,7 @@ func TestFortyFactsAndAnEditSurviveTenConsolidations(t *testing.T) {
 		if fact = fmt.Sprintf("I own gadget %d.", i%40); i < 40 {
 			want = append(want, fact)
 		}
-		check(l.Learn(t.Context(), nil, fact))
+		check(l.Learn(t.Context(), nil, fact, chat.Who{}))
 	}
 	got := must(m.Facts())
 	if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(want))) || consolidations != 10 || len(m.backups()) != keptBackups {
@@ -140,29 +140,29 @@ func TestTwoCopiesDoNotClobberEachOther(t *testing.T) {
 func TestSpokenCommands(t *testing.T) {
 	m := memoryWith(t, "- I like tea.\n")
 	for _, text := range []string{"Do you remember my name?", "Remember when we met?", "Remember that?", "Forget it.", "I forget things.", "Can you remember my birthday?"} {
-		if m.Command(text) != nil {
+		if m.Command(text, chat.Who{}) != nil {
 			t.Errorf("%q is taken as a command", text)
 		}
 	}
 	for _, text := range []string{"Remember that my locker code is 4417.", "Could you please remember that I live in Leeds?", "Don't forget, I live in York."} {
-		check(m.Command(text).Do())
+		check(m.Command(text, chat.Who{}).Do())
 	}
 	if want := "- I like tea.\n- My locker code is 4417.\n- I live in York.\n"; m.text() != want {
 		t.Errorf("the file is %q", m.text())
 	}
-	question := m.Command("Please forget my locker code.")
+	question := m.Command("Please forget my locker code.", chat.Who{})
 	if !strings.Contains(question.Say, "4417") || question.Do != nil || question.Next("No, keep it.").Do != nil || question.Next("Yesterday was fun") != nil {
 		t.Errorf("asked %+v", question)
 	}
 	check(question.Next("Yes, please.").Do())
-	check(m.Command("Forget that I live in Leeds").Next("yes").Do())
+	check(m.Command("Forget that I live in Leeds", chat.Who{}).Next("yes").Do())
 	check(filepath.WalkDir(filepath.Dir(m.path), func(path string, _ fs.DirEntry, err error) error {
 		if data, _ := os.ReadFile(path); strings.Contains(string(data), "4417") || strings.Contains(string(data), "Leeds") {
 			t.Errorf("%s still has %q", path, data)
 		}
 		return err
 	}))
-	if got := m.Command("Forget my shoe size").Say; !strings.Contains(got, "nothing like that") || len(must(m.Facts())) != 2 {
+	if got := m.Command("Forget my shoe size", chat.Who{}).Say; !strings.Contains(got, "nothing like that") || len(must(m.Facts())) != 2 {
 		t.Errorf("said %q, and keeps %q", got, must(m.Facts()))
 	}
 }
@@ -185,7 +185,7 @@ func TestOnlyAnAbleModelLearns(t *testing.T) {
 	for want, answer := range []model{parrot, able} {
 		m := memoryWith(t, "")
 		l := NewLearner(m, answer, "scripted")
-		check(l.Learn(t.Context(), nil, "I play the violin."))
+		check(l.Learn(t.Context(), nil, "I play the violin.", chat.Who{}))
 		if outcomes := must(l.Check(t.Context())); len(must(m.Facts())) != want || Passes(outcomes) != (want == 1) {
 			t.Errorf("learnt %q after %+v", must(m.Facts()), outcomes)
 		}
@@ -227,7 +227,7 @@ func TestNoSequenceOfOutputsEditsAndKillsLosesAFact(t *testing.T) {
 		})
 		for range rapid.IntRange(1, 15).Draw(rt, "turns") {
 			writesLeft = rapid.SampledFrom([]int{0, 1, 2, 99, 99, 99}).Draw(rt, "writes before a kill")
-			_ = l.Learn(t.Context(), nil, fact.Draw(rt, "said")+" That is how it is now.") // it fails when killed
+			_ = l.Learn(t.Context(), nil, fact.Draw(rt, "said")+" That is how it is now.", chat.Who{}) // it fails when killed
 			kept, replaced := must(m.Facts()), must(m.Replaced())
 			for _, f := range kept {
 				known[f] = true

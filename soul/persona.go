@@ -8,12 +8,14 @@ import (
 	"io/fs"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
 
+	"voiceloop/internal/chat"
 	"voiceloop/internal/textfile"
 )
 
@@ -22,21 +24,34 @@ const settle = 40 * time.Millisecond
 
 var comments = regexp.MustCompile(`(?s)<!--.*?-->`)
 
+// An OpenClaw workspace has these beside SOUL.md. The second is about its owner.
+var others = []string{"IDENTITY.md", "USER.md"}
+
 // Persona makes the system prompt. It may be used concurrently.
 type Persona struct {
-	path    string
+	paths   []string
 	memory  *Memory // may be nil
 	notify  func(string)
 	changed chan struct{}
 
-	mu            sync.Mutex
-	text, problem string
+	mu      sync.Mutex
+	texts   [3]string // of SOUL.md and the others
+	problem string
 }
 
 // NewPersona reads SOUL.md. memory may be nil. notify is told of reloads.
 func NewPersona(path string, memory *Memory, notify func(string)) (*Persona, error) {
-	text, err := readSoul(path)
-	return &Persona{path: path, memory: memory, notify: notify, changed: make(chan struct{}, 1), text: text}, err
+	p := &Persona{paths: []string{path}, memory: memory, notify: notify, changed: make(chan struct{}, 1)}
+	for _, name := range others {
+		p.paths = append(p.paths, filepath.Join(filepath.Dir(path), name))
+	}
+	for i, path := range p.paths {
+		var err error
+		if p.texts[i], err = readSoul(path); err != nil && (i == 0 || !errors.Is(err, fs.ErrNotExist)) {
+			return nil, err
+		}
+	}
+	return p, nil
 }
 
 func readSoul(path string) (string, error) {
@@ -44,31 +59,36 @@ func readSoul(path string) (string, error) {
 	return strings.TrimSpace(comments.ReplaceAllString(strings.ReplaceAll(text, "\r\n", "\n"), "")), err
 }
 
-// Prompt returns the prompt as the files now stand. Unless fresh is set, it leaves out what memory
+// Prompt returns the prompt as the files now stand, with what who may hear. Unless fresh is set, it leaves out what memory
 // has learnt by itself since the last call that did include that.
-func (p *Persona) Prompt(fresh bool) string {
+func (p *Persona) Prompt(fresh bool, who chat.Who) string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	switch text, err := readSoul(p.path); {
-	case errors.Is(err, fs.ErrNotExist): // some editors move it away while they save
-	case err != nil:
-		if p.problem != err.Error() {
-			p.problem = err.Error()
-			p.notify("Keeping the earlier persona: " + p.problem)
+	for i, path := range p.paths {
+		switch text, err := readSoul(path); {
+		case errors.Is(err, fs.ErrNotExist) && i == 0: // some editors move it away while they save
+		case err != nil && !errors.Is(err, fs.ErrNotExist):
+			if p.problem != err.Error() {
+				p.problem = err.Error()
+				p.notify("Keeping the earlier persona: " + p.problem)
+			}
+		case text != p.texts[i]:
+			p.texts[i], p.problem = text, ""
+			p.notify("Reloaded " + path)
+			p.signal()
 		}
-	case text != p.text:
-		p.text, p.problem = text, ""
-		p.notify("Reloaded " + p.path)
-		p.signal()
 	}
-	if p.memory == nil {
-		return p.text
+	parts := slices.Clone(p.texts[:])
+	if who.Limited && (!who.Head || !who.Remembered()) {
+		parts = parts[:2]
 	}
-	known, edited := p.memory.prompt(fresh)
-	if edited {
-		p.signal()
+	if p.memory != nil {
+		known, edited := p.memory.As(who).prompt(fresh)
+		if parts = append(parts, known); edited {
+			p.signal()
+		}
 	}
-	return strings.TrimSpace(p.text + "\n\n" + known)
+	return strings.Join(slices.DeleteFunc(parts, func(text string) bool { return text == "" }), "\n\n")
 }
 
 func (p *Persona) signal() {
@@ -88,7 +108,7 @@ func (p *Persona) Watch(ctx context.Context) error {
 		return err
 	}
 	defer watcher.Close()
-	paths := []string{p.path}
+	paths := slices.Clone(p.paths)
 	if p.memory != nil {
 		paths = append(paths, p.memory.path)
 	}
@@ -113,7 +133,7 @@ func (p *Persona) Watch(ctx context.Context) error {
 					}
 				}
 			}
-			p.Prompt(false)
+			p.Prompt(false, chat.Who{})
 		}
 	}
 }

@@ -1,6 +1,8 @@
 package soul
 
 import (
+	"voiceloop/internal/chat"
+
 	"fmt"
 	"os"
 	"path/filepath"
@@ -36,11 +38,11 @@ func TestEditsApplyHoweverTheyAreSaved(t *testing.T) {
 		case <-time.After(10 * time.Second):
 			t.Fatalf("save %d was not noticed", i)
 		}
-		if got := p.Prompt(false); got != text {
+		if got := p.Prompt(false, chat.Who{}); got != text {
 			t.Errorf("save %d gave %q", i, got)
 		}
 	}
-	if check(os.Remove(path)); p.Prompt(false) != "Version 4" {
+	if check(os.Remove(path)); p.Prompt(false, chat.Who{}) != "Version 4" {
 		t.Error("the persona went with its file")
 	}
 }
@@ -52,19 +54,19 @@ func TestMemoryInThePrompt(t *testing.T) {
 	soul := filepath.Join(t.TempDir(), "SOUL.md")
 	check(os.WriteFile(soul, []byte("Be brief."), 0o600))
 	p := must(NewPersona(soul, m, m.notify))
-	first := p.Prompt(true)
+	first := p.Prompt(true, chat.Who{})
 	if !strings.HasPrefix(first, "Be brief.") || !strings.HasSuffix(first, "Food:\n- I like tea.") {
 		t.Errorf("got %q", first)
 	}
-	if check(m.Remember("I keep bees.")); p.Prompt(false) != first || !strings.Contains(p.Prompt(true), "bees") {
+	if check(m.Remember("I keep bees.")); p.Prompt(false, chat.Who{}) != first || !strings.Contains(p.Prompt(true, chat.Who{}), "bees") {
 		t.Error("a learnt fact must wait until the prompt changes anyway")
 	}
 	check(os.WriteFile(m.path, []byte("I like jam"), 0o600))
-	if check(m.Remember("I keep hens.")); !strings.HasSuffix(p.Prompt(false), "\n- I like jam\n- I keep hens.") {
-		t.Errorf("after an edit: %q", p.Prompt(false))
+	if check(m.Remember("I keep hens.")); !strings.HasSuffix(p.Prompt(false, chat.Who{}), "\n- I like jam\n- I keep hens.") {
+		t.Errorf("after an edit: %q", p.Prompt(false, chat.Who{}))
 	}
 	check(os.WriteFile(m.path, []byte(strings.Repeat("- I have many facts.\n", 2000)), 0o600))
-	if got := p.Prompt(false); !strings.Contains(got, "no room") || !strings.Contains(notices[len(notices)-1], "of the 2000 facts") {
+	if got := p.Prompt(false, chat.Who{}); !strings.Contains(got, "no room") || !strings.Contains(notices[len(notices)-1], "of the 2000 facts") {
 		t.Errorf("it was cut with the notices %q", notices)
 	}
 }

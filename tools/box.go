@@ -26,8 +26,11 @@ const largestAudit = 8 << 20
 type Box struct {
 	*settings.Control
 	// House is nil if there is no Home Assistant.
-	House  home.House
-	Timers timers.Store
+	House home.House
+	// Reasoner and Gateway may be nil too.
+	Reasoner Reasoner
+	Gateway  Gateway
+	Timers   timers.Store
 	// Audit is the log's path.
 	Audit   string
 	servers []*server
@@ -114,7 +117,7 @@ func deeds(actions []home.Action, outcome string) (all []chat.Deed) {
 }
 
 // record writes an outcome's deeds to the audit log. It holds nothing that was said.
-func (b *Box) record(device, source string, outcome chat.Outcome) chat.Outcome {
+func (b *Box) record(device, source string, who chat.Who, outcome chat.Outcome) chat.Outcome {
 	b.auditing.Lock()
 	defer b.auditing.Unlock()
 	if info, err := os.Stat(b.Audit); err == nil && info.Size() > largestAudit {
@@ -125,11 +128,12 @@ func (b *Box) record(device, source string, outcome chat.Outcome) chat.Outcome {
 	if err == nil {
 		for _, deed := range outcome.Deeds {
 			err = errors.Join(err, json.NewEncoder(file).Encode(struct {
-				Time   time.Time `json:"time"`
-				Device string    `json:"device"`
-				Source string    `json:"source"`
+				Time    time.Time `json:"time"`
+				Device  string    `json:"device"`
+				Source  string    `json:"source"`
+				Speaker string    `json:"speaker,omitempty"`
 				chat.Deed
-			}{time.Now(), device, source, deed}))
+			}{time.Now(), device, source, who.Name, deed}))
 		}
 		err = errors.Join(err, file.Close())
 	}

@@ -48,7 +48,7 @@ func (s *Session) guard(j job) *chat.Command {
 
 func (s *Session) deny(j job, reason string) *chat.Command {
 	return &chat.Command{Say: reason, Wait: careful, Act: func(context.Context) chat.Outcome {
-		return s.record(s.place.Device, j.source, chat.Outcome{Say: reason, Deeds: j.deeds})
+		return s.record(s.place.Device, j.source, s.who, chat.Outcome{Say: reason, Deeds: j.deeds})
 	}}
 }
 
@@ -60,6 +60,6 @@ func (s *Session) allow(j job, given need) *chat.Command {
 		if j.judge().need > given {
 			return s.deny(j, "Something has changed, so ask me again.").Act(ctx)
 		}
-		return s.record(s.place.Device, j.source, j.run(ctx))
+		return s.record(s.place.Device, j.source, s.who, j.run(ctx))
 	}}
 }

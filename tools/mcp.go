@@ -2,7 +2,6 @@ package tools
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -18,7 +17,6 @@ import (
 	"github.com/cenkalti/backoff/v5"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"voiceloop/internal/chat"
 	"voiceloop/internal/settings"
 )
 
@@ -54,7 +52,7 @@ func (s *server) transport() mcp.Transport {
 	if s.URL == "" {
 		command := exec.Command(s.Command[0], s.Command[1:]...)
 		command.Env = append(slices.DeleteFunc(os.Environ(), func(entry string) bool {
-			return strings.HasPrefix(entry, "VOICELOOP_") || strings.HasPrefix(entry, "HA_") // our secrets are not its
+			return strings.HasPrefix(entry, "VOICELOOP_") || strings.HasPrefix(entry, "HA_") || strings.HasPrefix(entry, "OPENCLAW_") // our secrets are not its
 		}), s.Env...)
 		return &mcp.CommandTransport{Command: command, TerminateDuration: time.Second}
 	}
@@ -117,7 +115,7 @@ func (b *Box) Connect(ctx context.Context, tell func(server, news string)) {
 			for waits.MaxInterval = listEvery; ctx.Err() == nil; {
 				err := s.connect(ctx, func() {
 					waits.Reset()
-					tools := slices.DeleteFunc(b.remoteTools(), func(t remoteTool) bool { return t.server != s })
+					tools := slices.DeleteFunc(b.remoteTools(), func(t remoteTool) bool { return t.source != s.Name })
 					open := len(slices.DeleteFunc(slices.Clone(tools), func(t remoteTool) bool { return t.route == blocked }))
 					news := fmt.Sprintf("%d of its %d tools are allowed by [routes]", open, len(tools))
 					say(news, news)
@@ -133,69 +131,11 @@ func (b *Box) Connect(ctx context.Context, tell func(server, news string)) {
 	all.Wait()
 }
 
-// scrub takes our secrets out of what a server has said.
-func (b *Box) scrub(text string) string {
-	secrets := []string{b.HomeToken}
-	for _, s := range b.servers {
-		secrets = append(secrets, s.Token, s.URL) // a URL may hold a key
-		for _, entry := range s.Env {
-			_, value, _ := strings.Cut(entry, "=")
-			secrets = append(secrets, value)
-		}
-	}
-	for _, secret := range secrets {
-		if len(secret) >= 8 {
-			text = strings.ReplaceAll(text, secret, "…")
-		}
-	}
-	return text
-}
-
-// remoteTool is one of a server's, under the name that the model knows it by.
-type remoteTool struct {
-	chat.Tool
-	server *server
-	// own is the server's name for it. atHome says that the server is a Home Assistant.
-	own    string
-	atHome bool
-	route  route
-}
-
-// remoteTools returns the tools as last listed. They stay while a server is away, which keeps the model's cache.
-func (b *Box) remoteTools() (all []remoteTool) {
-	taken := map[string]bool{"control": true, "get_state": true}
-	for _, s := range b.servers {
-		c := s.now.Load()
-		if c == nil {
-			continue
-		}
-		atHome := b.isHome(s, c.tools)
-		for _, tool := range c.tools {
-			t := remoteTool{server: s, own: tool.Name, atHome: atHome, route: routeOf(b.Routes, tool.Name, s.Name+"."+tool.Name, baseName(tool.Name))}
-			if t.Name = tool.Name; taken[t.Name] {
-				t.Name = s.Name + "_" + tool.Name
-			}
-			if _, known := intents[baseName(tool.Name)]; t.route == unlisted || atHome && !known {
-				t.route = blocked
-			}
-			t.Parameters, _ = json.Marshal(tool.InputSchema) // it came as JSON
-			t.Description, taken[t.Name] = fmt.Sprintf("%.400s", tool.Description), true
-			all = append(all, t)
-		}
-	}
-	return all
-}
-
-// run makes a call, and returns its text and whether it worked.
-func (t remoteTool) run(ctx context.Context, arguments map[string]any) (string, bool) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), remoteLimit)
-	defer cancel()
-	if arguments == nil {
-		arguments = map[string]any{}
-	}
-	result, err := t.server.now.Load().session.CallTool(ctx, &mcp.CallToolParams{Name: t.own, Arguments: arguments})
+// run makes a call, and returns its text.
+func (s *server) run(ctx context.Context, tool string, arguments map[string]any) (string, error) {
+	result, err := s.now.Load().session.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: arguments})
 	if err != nil {
-		return err.Error(), false
+		return "", err
 	}
 	var texts []string
 	for _, content := range result.Content {
@@ -203,44 +143,8 @@ func (t remoteTool) run(ctx context.Context, arguments map[string]any) (string, 
 			texts = append(texts, text.Text)
 		}
 	}
-	return strings.Join(texts, "\n"), !result.IsError
-}
-
-// result is a call's outcome. The model reads a success. A failure is said by code, so that it cannot be glossed over.
-func (b *Box) result(deed chat.Deed, text string, worked bool) chat.Outcome {
-	if text = b.scrub(text); !worked {
-		deed.Outcome = chat.Failed
-		return chat.Outcome{Say: "That didn't work.", Deeds: []chat.Deed{deed}, Err: fmt.Errorf("the tool %s failed: %.300s", deed.Name, text)}
+	if result.IsError {
+		return "", errors.New(strings.Join(texts, "\n"))
 	}
-	deed.Outcome = chat.Done
-	return chat.Outcome{Data: fmt.Sprintf("The tool %s returned this data: %.*s", deed.Name, longestResult, text), Deeds: []chat.Deed{deed}}
-}
-
-// remoteCall returns the command for a call to an MCP tool.
-func (s *Session) remoteCall(call chat.Call, doubt bool) *chat.Command {
-	deed := chat.Deed{Name: fmt.Sprintf("%.80s", call.Name), Targets: []string{}, Outcome: chat.Denied}
-	j := job{source: "mcp", deeds: []chat.Deed{deed}}
-	tools := s.remoteTools()
-	at := slices.IndexFunc(tools, func(t remoteTool) bool { return t.Name == call.Name })
-	if at < 0 || tools[at].route == blocked {
-		return s.deny(j, "I'm not allowed to use that tool, so nothing was done.")
-	}
-	tool, routed := tools[at], verdict{}
-	if tool.route == confirmed {
-		routed.need = confirmation
-	}
-	arguments, _ := json.Marshal(call.Arguments) // they came as JSON
-	j.what = strings.TrimSpace(fmt.Sprintf("use %s %.200s", strings.ReplaceAll(baseName(tool.own), "_", " "), strings.NewReplacer(`{"`, "with ", `":`, " ", `"`, "", "{", "", "}", "", ",", ", ").Replace(strings.TrimPrefix(string(arguments), "null"))))
-	j.judge = func() verdict { return routed }
-	j.run = func(ctx context.Context) chat.Outcome {
-		text, worked := tool.run(ctx, call.Arguments)
-		return s.result(deed, text, worked)
-	}
-	if tool.atHome && intents[baseName(tool.own)] != nil {
-		if doubt {
-			routed.need = confirmation
-		}
-		return s.intent(j, tool, call.Arguments, routed)
-	}
-	return s.guard(j)
+	return strings.Join(texts, "\n"), nil
 }

@@ -83,7 +83,7 @@ func TestRoutesOverEachTransport(t *testing.T) {
 				t.Setenv("HA_TOKEN", "our-secret")
 			}
 			k := connected(t, settings.Control{MCP: []settings.Server{server}, Routes: settings.Routes{Direct: []string{"notes.note_*"}, Confirm: []string{"*delete"}, Blocked: []string{"*wipe"}}})
-			if _, tools := k.Offer(); len(tools) != len(homeTools)+3 {
+			if _, tools := k.Offer(k.who); len(tools) != len(homeTools)+3 {
 				t.Error(tools)
 			}
 			k.model = []round{use("note_read", "id", 7), control("unlock", "front door"), use("note_delete", "id", 7), use("note_wipe"), use("exec"), use("note_fail")}

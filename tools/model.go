@@ -34,13 +34,13 @@ var homeTools = []chat.Tool{
 }
 
 // Offer returns what the system prompt is to say of the tools, and those that the model may call.
-func (s *Session) Offer() (string, []chat.Tool) {
+func (s *Session) Offer(who chat.Who) (string, []chat.Tool) {
 	var tools []chat.Tool
 	if s.House != nil {
 		tools = slices.Clone(homeTools)
 	}
 	for _, tool := range s.remoteTools() {
-		if tool.route != blocked {
+		if tool.route != blocked && who.May(tool.level) {
 			tools = append(tools, tool.Tool)
 		}
 	}
@@ -97,6 +97,7 @@ func (h *honesty) end() error {
 
 // Answer has the model answer a turn. What an action came to is said by code, and not left to the model.
 func (s *Session) Answer(ctx context.Context, turn chat.Turn) error {
+	s = s.as(turn.Who)
 	messages, made := slices.Clip(turn.Messages), map[string]bool{}
 	watchful := s.House != nil
 	for range mostRounds {
@@ -155,7 +156,7 @@ func (s *Session) call(ctx context.Context, turn chat.Turn, call chat.Call) (cha
 	}
 	switch ours := s.House != nil && (call.Name == "control" || call.Name == "get_state"); {
 	case !ours:
-		return turn.Commit(asAct(s.remoteCall(call, doubt)))
+		return turn.Commit(asAct(s.remoteCall(call, turn.Said, doubt)))
 	case !live:
 		return chat.Outcome{Say: home.Offline}, nil
 	case call.Name == "get_state":
@@ -176,13 +177,14 @@ func (s *Session) call(ctx context.Context, turn chat.Turn, call chat.Call) (cha
 func (s *Session) states(ctx context.Context, target string) string {
 	index := s.Grammar()
 	for _, asking := range []string{"what is on the ", "what is the "} {
-		if r := index.Parse(asking+target, s.context()); r != nil && r.Question != nil && (!r.Question.Live() || r.Question.Topic == home.Weather) {
+		if r := index.Parse(asking+target, s.context()); r != nil && r.Question != nil && (!r.Question.Live() || r.Question.Topic == home.Weather) &&
+			len(home.Only(r.Question.Entities, s.sees)) == len(r.Question.Entities) {
 			return r.Question.Answer(ctx, s.House)
 		}
 	}
-	found, heading := index.Find(target), ""
+	found, heading := home.Only(index.Find(target), s.sees), ""
 	if found == nil {
-		found, heading = index.Catalogue.Exposed, "Nothing has that name. There are:\n"
+		found, heading = home.Only(index.Catalogue.Exposed, s.sees), "Nothing has that name. There are:\n"
 	}
 	var rows [][3]string
 	for _, e := range found[:min(len(found), mostListed)] {

@@ -45,17 +45,23 @@ const (
 	blocked
 )
 
+func matches(globs, names []string) bool {
+	for _, glob := range globs {
+		for _, name := range names {
+			if matched, _ := path.Match(strings.ToLower(strings.TrimSpace(glob)), strings.ToLower(strings.ReplaceAll(name, "/", "_"))); matched { // the settings have checked it
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // routeOf returns the strictest route that has any of a thing's names.
 func routeOf(routes settings.Routes, names ...string) route {
 	found := unlisted
 	for i, globs := range [][]string{routes.Direct, routes.Confirm, routes.Blocked} {
-		for _, glob := range globs {
-			if slices.ContainsFunc(names, func(name string) bool {
-				matched, _ := path.Match(strings.ToLower(strings.TrimSpace(glob)), strings.ToLower(strings.ReplaceAll(name, "/", "_"))) // the settings have checked it
-				return matched
-			}) {
-				found = direct + route(i)
-			}
+		if matches(globs, names) {
+			found = direct + route(i)
 		}
 	}
 	return found

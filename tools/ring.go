@@ -111,7 +111,7 @@ func (b *Box) fire(ctx context.Context, t timers.Timer, bell Bell) error {
 	} else if !stale {
 		outcome = b.perform(ctx, actions)
 	}
-	if bell.Report(t.Device, b.record(t.Device, "timer", outcome)); !slices.ContainsFunc(outcome.Deeds, func(d chat.Deed) bool { return d.Outcome != chat.Done }) {
+	if bell.Report(t.Device, b.record(t.Device, "timer", chat.Who{}, outcome)); !slices.ContainsFunc(outcome.Deeds, func(d chat.Deed) bool { return d.Outcome != chat.Done }) {
 		return nil
 	}
 	t.Actions, t.Message = nil, "I was to "+t.Name+". "+outcome.Say

@@ -33,6 +33,13 @@ type Place struct {
 // Session is one conversation's tools. It is a loop.Tools.
 type Session struct {
 	*Box
+	*state
+	// who is the speaker of one turn. A command keeps the session that it was made by, and so their level.
+	who chat.Who
+}
+
+// state is what lasts from turn to turn.
+type state struct {
 	place  Place
 	acting sync.Mutex // its acts happen in order
 
@@ -44,7 +51,9 @@ type Session struct {
 }
 
 // Session returns the tools for a conversation.
-func (b *Box) Session(place Place) *Session { return &Session{Box: b, place: place} }
+func (b *Box) Session(place Place) *Session { return &Session{Box: b, state: &state{place: place}} }
+
+func (s *Session) as(who chat.Who) *Session { return &Session{s.Box, s.state, who} }
 
 func (s *Session) locked(work func()) {
 	s.mu.Lock()
@@ -83,7 +92,8 @@ type sentence struct {
 }
 
 // Command returns the answer to a request that needs no model, and nil for anything else. It changes nothing.
-func (s *Session) Command(text string) *chat.Command {
+func (s *Session) Command(text string, who chat.Who) *chat.Command {
+	s = s.as(who)
 	said := sentence{text: pinPhrase.ReplaceAllString(text, ""), Context: s.context(), source: "grammar"}
 	if command := s.read(said); command != nil {
 		return command
@@ -109,6 +119,9 @@ func (s *Session) command(said sentence, r *grammar.Request) *chat.Command {
 		return &chat.Command{Say: time.Now().Format("It's Monday, January 2.")}
 	case r.Timer != nil:
 		return s.timer(*r.Timer)
+	case r.Question != nil && len(home.Only(r.Question.Entities, s.sees)) < len(r.Question.Entities):
+		unseen := home.Only(r.Question.Entities, func(e *home.Entity) bool { return !s.sees(e) })
+		return &chat.Command{Say: s.permit(s.entityLevel(unseen[0])).reason}
 	case r.Question != nil && r.Question.Live():
 		return &chat.Command{Say: r.Question.Answer(context.Background(), s.House), Do: func() error {
 			s.mention(r.Question.Entities, nil)
@@ -183,7 +196,7 @@ func (s *Session) order(said sentence, r *grammar.Request) *chat.Command {
 	}
 	command := s.guard(j)
 	if reversible && j.judge().need == nothing && !r.Undo {
-		if command.Amend = func(more string) *chat.Command { return s.amend(said, more, r.Actions, undos) }; r.Named {
+		if command.Amend = func(more string, who chat.Who) *chat.Command { return s.as(who).amend(said, more, r.Actions, undos) }; r.Named {
 			command.Wait, command.Eager = 0, true
 		}
 	}
@@ -223,7 +236,7 @@ func (s *Session) amend(first sentence, more string, done []home.Action, undos [
 				back = append(back, undo...)
 			}
 		}
-		undone := s.record(s.place.Device, "undo", s.perform(ctx, back))
+		undone := s.record(s.place.Device, "undo", s.who, s.perform(ctx, back))
 		s.acting.Unlock()
 		outcome := asAct(then)(ctx)
 		if slices.ContainsFunc(undone.Deeds, func(d chat.Deed) bool { return d.Outcome != chat.Done }) {

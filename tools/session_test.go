@@ -21,6 +21,7 @@ import (
 type talk struct {
 	*Session
 	t     *testing.T
+	who   chat.Who
 	house *sim.House
 	next  func(string) *chat.Command
 	last  *chat.Command
@@ -50,11 +51,11 @@ func (k *talk) say(text string) (said string) {
 	if k.next != nil {
 		command = k.next(text)
 	}
-	if k.next, k.last = nil, cmp.Or(command, k.Command(k.Conceal(text))); k.last != nil {
+	if k.next, k.last = nil, cmp.Or(command, k.Command(k.Conceal(text), k.who)); k.last != nil {
 		outcome, _ := k.run(asAct(k.last))
 		return outcome.Say + outcome.Data
 	}
-	err := k.Answer(context.Background(), chat.Turn{Said: text, Commit: k.run, Say: func(piece string) error { said += piece; return nil },
+	err := k.Answer(context.Background(), chat.Turn{Said: text, Who: k.who, Commit: k.run, Say: func(piece string) error { said += piece; return nil },
 		Chat: func(_ context.Context, messages []chat.Message, say func(string) error) ([]chat.Call, error) {
 			if len(messages) > 0 {
 				k.results = append(k.results, messages[len(messages)-1].Content)
@@ -204,7 +205,7 @@ func TestOnlyWhatIsNamedAndCanBeUndoneIsDoneAtOnce(t *testing.T) {
 	for text, eager := range map[string]bool{"Turn off the floor lamp.": true, "Turn off the kitchen lights.": true, "Close the left blind.": true, "Set the thermostat to 21.": false,
 		"Turn off the lights.": false, "Turn off the kitchen.": false, "Lock the back door.": false, "Close the garage door.": false, "Activate movie night.": false,
 		"Add milk to the shopping list.": false, "Turn off the floor lamp in an hour.": false, "Skip this song on the living room TV.": false} {
-		if command := newTalk(t, settings.Control{}).Command(text); command.Eager != eager || (command.Wait == careful) == eager {
+		if command := newTalk(t, settings.Control{}).Command(text, chat.Who{}); command.Eager != eager || (command.Wait == careful) == eager {
 			t.Errorf("%q: %+v", text, command)
 		}
 	}
@@ -219,7 +220,7 @@ func TestWordsThatChangeACommandUndoIt(t *testing.T) {
 	} {
 		k := newTalk(t, settings.Control{})
 		k.say("Turn off the lamp.")
-		if amended := k.last.Amend(more); (amended == nil) != (want == nil) {
+		if amended := k.last.Amend(more, k.who); (amended == nil) != (want == nil) {
 			t.Errorf("%q gave %+v", more, amended)
 		} else if amended != nil {
 			amended.Act(t.Context())

@@ -94,7 +94,7 @@ func TestADamagedTimerFileIsLeftAlone(t *testing.T) {
 	if err := os.WriteFile(string(k.Timers), []byte(`{"version":2}`), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	outcome := k.Command("Set a timer for a minute.").Act(t.Context())
+	outcome := k.Command("Set a timer for a minute.", chat.Who{}).Act(t.Context())
 	if data, _ := os.ReadFile(string(k.Timers)); outcome.Say != "I could not save the timer." || !strings.Contains(outcome.Err.Error(), "newer voiceloop") || len(data) != 13 {
 		t.Error(outcome)
 	}

@@ -86,6 +86,13 @@ func IsQuestion(text string) bool { return strings.HasSuffix(text, "?") || askin
 // IsBackchannel says whether text only shows that the person is listening.
 func IsBackchannel(text string) bool { return backchannel.MatchString(Plain(text)) }
 
+var acknowledgement = only(`ok|okay|sure|great|fine|good|please|thanks|thank you|all right|alright|take your time|no rush|i'll wait|go ahead`)
+
+// IsAcknowledgement says whether text only accepts what was said.
+func IsAcknowledgement(text string) bool {
+	return acknowledgement.MatchString(Plain(text)) || IsBackchannel(text)
+}
+
 // IsStop says whether text only asks for silence.
 func IsStop(text string) bool {
 	words := Plain(text)

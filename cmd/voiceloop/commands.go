@@ -63,7 +63,7 @@ func commands() (*cobra.Command, *settings.Settings) {
 	b.settings = settings.New(root.PersistentFlags())
 	root.PersistentFlags().BoolVar(&orDemo, "or-demo", false, "run the demo if there is no sound device")
 
-	root.AddCommand(b.say(), b.transcribe(), b.setup(), b.bench(), b.memory(), b.serve(), b.check(),
+	root.AddCommand(b.say(), b.transcribe(), b.setup(), b.bench(), b.memory(), b.speakers(), b.serve(), b.check(),
 		b.command("home [SENTENCE]", "List what Home Assistant shows it, or explain what a sentence would do", `  voiceloop home --room kitchen "turn off the lights"`, cobra.ArbitraryArgs,
 			func(ctx context.Context, a *app.App, args []string) error {
 				return a.ShowHome(ctx, strings.Join(args, " "))
@@ -120,9 +120,10 @@ func (b *builder) transcribe() *cobra.Command {
 
 func (b *builder) setup() *cobra.Command {
 	var from string
-	var quiet bool
+	var quiet, speakers bool
 	c := b.command("setup", "Get the models", "  voiceloop setup --model gemma4:e2b", cobra.NoArgs,
-		func(ctx context.Context, a *app.App, _ []string) error { return a.Setup(ctx, from, quiet) })
+		func(ctx context.Context, a *app.App, _ []string) error { return a.Setup(ctx, from, quiet, speakers) })
+	c.Flags().BoolVar(&speakers, "speakers", false, "also get the speaker encoder, which otherwise comes when somebody first enrols")
 	c.Flags().StringVar(&from, "from", "", "first take any model files in this `folder`, which are known by checksum")
 	c.Flags().BoolVar(&quiet, "quiet", false, "print nothing if there is nothing to do")
 	return c

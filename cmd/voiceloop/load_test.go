@@ -172,7 +172,7 @@ func BenchmarkSoak(b *testing.B) {
 	for _, turns := range []int{100, 250, 250, 250, 250} {
 		h.churn(ollama, turns)
 		time.Sleep(3 * time.Second)
-		b.Logf("%.0f turns, %.0f failed: %.0f goroutines, %.0f files, %.0f MiB live heap, %.0f MiB resident", h.metric("voiceloop_turns_total"),
+		fmt.Printf("%.0f turns, %.0f failed: %.0f goroutines, %.0f files, %.0f MiB live heap, %.0f MiB resident\n", h.metric("voiceloop_turns_total"),
 			h.metric("voiceloop_errors_total"), h.metric("go_goroutines"), h.metric("process_open_fds"),
 			h.metric("go_memstats_next_gc_bytes")/1.25/(1<<20), h.metric("process_resident_memory_bytes")/(1<<20))
 	}

@@ -29,7 +29,8 @@ import (
 
 // make check sets these.
 var (
-	repeat = flag.String("repeat", "", "how often TestCheck plays each scenario")
+	repeat = flag.String("repeat", "1", "how often TestCheck plays each scenario")
+	jobs   = flag.Int("jobs", 3, "how many it plays at once, which is quicker but blurs the timings")
 	model  = flag.String("model", "", "a real model for TestCheck")
 )
 
@@ -40,26 +41,24 @@ func TestCheck(t *testing.T) {
 		fake.NewOllama(t, scripted)
 	}
 	s := serve(t, "", "--model", name)
-	if *repeat != "" {
-		command := voiceloop(t, "check", "--ws", s.ws, "--repeat", *repeat)
-		if command.Stdout, command.Stderr = os.Stdout, os.Stderr; command.Run() != nil {
-			t.Error("voiceloop check failed")
+	var all sync.WaitGroup
+	for job := range *jobs {
+		args := []string{"check", "--ws", s.ws, "--repeat", *repeat}
+		for i := job; i < len(check.Scenarios); i += *jobs {
+			args = append(args, "--only", check.Scenarios[i].Name)
 		}
-		return
-	}
-	var thirds sync.WaitGroup // which is quicker, though its timings mean less
-	for scenarios := range slices.Chunk(check.Scenarios, (len(check.Scenarios)+2)/3) {
-		args := []string{"check", s.url()}
-		for _, scenario := range scenarios {
-			args = append(args, "--only", scenario.Name)
-		}
-		thirds.Go(func() {
-			if out, err := voiceloop(t, args...).CombinedOutput(); err != nil || strings.Count(string(out), " pass ") != len(scenarios)+1 {
-				t.Errorf("%v: %s", err, out)
+		all.Go(func() {
+			command := voiceloop(t, args...)
+			if testing.Verbose() {
+				command.Stderr = os.Stderr
+			}
+			out, err := command.Output()
+			if t.Logf("\n%s", out); err != nil || strings.Count(string(out), " pass ") != len(args[5:])/2+1 {
+				t.Error("voiceloop check failed")
 			}
 		})
 	}
-	thirds.Wait()
+	all.Wait()
 	if log := s.output(); strings.Contains(strings.ToLower(log), "france") || strings.Contains(log, secret) || !strings.Contains(log, "first_audio_ms") {
 		t.Error("the log should have timings, and neither words nor the secret")
 	}

@@ -12,6 +12,7 @@ import (
 
 	"voiceloop/home"
 	"voiceloop/home/sim"
+	"voiceloop/internal/chat"
 	"voiceloop/internal/settings"
 	"voiceloop/tools"
 )
@@ -113,7 +114,7 @@ func byState(fixtures file, t test, sentence, scratch string) (score, detail str
 	if room := cmp.Or(devices[t.Device], catalogue.Place(t.Device)); room != nil {
 		place.Room = room.ID
 	}
-	command := tools.New(&settings.Control{Opening: settings.Confirm}, h, scratch).Session(place).Command(sentence)
+	command := tools.New(&settings.Control{Opening: settings.Confirm}, h, scratch).Session(place).Command(sentence, chat.Who{})
 	if command != nil && command.Solemn {
 		command = command.Next("yes")
 	}

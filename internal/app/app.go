@@ -36,13 +36,14 @@ type App struct {
 	remembered func(string)
 
 	// These are set by load.
-	vad     *vad.Model
-	whisper *stt.Model
-	judge   *smartturn.Model
-	engine  *tts.Engine
-	voice   *tts.Voice
-	server  *llm.Server
-	model   *llm.Model
+	vad      *vad.Model
+	whisper  *stt.Model
+	judge    *smartturn.Model
+	engine   *tts.Engine
+	voice    *tts.Voice
+	server   *llm.Server
+	model    *llm.Model
+	reasoner *llm.Model
 }
 
 // New returns an app with resolved settings. Close it afterwards.
@@ -76,8 +77,10 @@ func New(s *settings.Settings) (*App, error) {
 // Close lets go of the language model, and stops a private Ollama.
 func (a *App) Close() {
 	a.view.Close()
-	if a.model != nil {
-		a.model.Close()
+	for _, model := range []*llm.Model{a.model, a.reasoner} {
+		if model != nil {
+			model.Close()
+		}
 	}
 	if a.server != nil {
 		a.server.Close()
@@ -142,6 +145,18 @@ func (a *App) loadNamed(ctx context.Context, name string) (err error) {
 	return err
 }
 
+// loadReasoner comes before the model that must be quick, since Ollama unloads the older if there is not room for both.
+func (a *App) loadReasoner(ctx context.Context) error {
+	if a.ReasoningModel == "" {
+		return nil
+	}
+	name, err := a.server.Choose(ctx, llm.Choice{Name: a.ReasoningModel, Store: a.store})
+	if err == nil {
+		a.reasoner, err = a.server.Load(ctx, name, llm.Options{Context: a.Context, MaxTokens: a.Context / 2, Temperature: a.Temperature, Patience: 4 * a.ModelTimeout, Think: true})
+	}
+	return err
+}
+
 func starterWarning() string {
 	return "This is the tiny starter model, and its answers will be poor. To get Gemma, run: voiceloop setup --model " + llm.Gemma()
 }
@@ -150,6 +165,9 @@ func starterWarning() string {
 func (a *App) loadAll(ctx context.Context, hearing bool) error {
 	name, err := a.chooseModel(ctx)
 	if err != nil {
+		return err
+	}
+	if err := a.loadReasoner(ctx); err != nil {
 		return err
 	}
 	loaders := []func(context.Context) error{func(ctx context.Context) error { return a.loadNamed(ctx, name) }}
@@ -181,7 +199,7 @@ func (a *App) warm(ctx context.Context) (err error) {
 }
 
 // Setup gets every model, first taking what it can from the folder from, if that is given.
-func (a *App) Setup(ctx context.Context, from string, quiet bool) error {
+func (a *App) Setup(ctx context.Context, from string, quiet, speakers bool) error {
 	if from != "" {
 		count, err := a.store.Adopt(ctx, from)
 		if err != nil {
@@ -195,6 +213,11 @@ func (a *App) Setup(ctx context.Context, from string, quiet bool) error {
 	}
 	if _, err := a.store.Whisper(ctx, a.STTModel); err != nil {
 		return err
+	}
+	if speakers {
+		if _, err := a.store.Get(ctx, models.Encoder); err != nil {
+			return err
+		}
 	}
 	if !tts.Prepared(a.store, a.Voice) {
 		if err := a.loadVoice(ctx); err != nil {

@@ -112,11 +112,19 @@ func (s *server) start(ctx context.Context) error {
 	}
 	s.tasks.Go(func() error { return s.watch(s.ctx, persona) })
 	s.box.ready()
+	household, err := s.loadHousehold(ctx, true)
+	if err != nil {
+		return err
+	}
+	toolsFor := s.box.network(s.hub)
 	options := s.options()
 	options.Bystanders, options.Room, parts.Tools = true, "", s.box.Session(tools.Place{})
 	loop.New(parts, options).Prime(ctx)
 	parts.Tools = nil
-	s.hub.Open(satellite.Stages{Parts: parts, Options: options, Tools: s.box.network(s.hub),
+	s.hub.Open(satellite.Stages{Parts: parts, Options: options,
+		Equip: func(caller satellite.Caller) (loop.Tools, loop.People) {
+			return toolsFor(caller), household.Listener(caller.Limit(), s.WyomingLevel)
+		},
 		Voice: func(ctx context.Context, name string) (loop.Voice, error) { return voices.load(ctx, name, false) },
 		Ear: func(ctx context.Context, deliver func(loop.Frame)) audio.Listener {
 			return ear.New(ctx, s.vad.Stream(), nil, deliver)

@@ -35,6 +35,7 @@ type session struct {
 	live   bool
 	report func(loop.Event)
 	tools  loop.Tools
+	people loop.People
 }
 
 func (a *App) newSession() *session {
@@ -84,7 +85,14 @@ func (a *App) Talk(ctx context.Context) error {
 		return err
 	}
 	box.ready()
+	household, err := a.loadHousehold(ctx, s.hears)
+	if err != nil {
+		return err
+	}
 	s.tools, s.News = box.local()
+	if s.people = household.Listener(a.MicCap, a.TextLevel); a.Text {
+		s.people = household.Listener(chat.Owner, a.TextLevel)
+	}
 	if a.Output != "" {
 		writer, err := audio.CreateWAV(a.Output, audio.SpeakerRate, 1)
 		if err != nil {
@@ -169,7 +177,7 @@ func (a *App) parts() (parts loop.Parts, persona *soul.Persona, err error) {
 	if persona, err = soul.NewPersona(a.SoulPath(), memory, a.notify); err != nil {
 		return parts, nil, err
 	}
-	if size := chat.Tokens(chat.Message{Content: persona.Prompt(true)}); size > a.model.PromptTokens() {
+	if size := chat.Tokens(chat.Message{Content: persona.Prompt(true, chat.Who{})}); size > a.model.PromptTokens() {
 		return parts, nil, fmt.Errorf("%s takes about %d tokens, and the model has room for %d; shorten it or raise --context", a.SoulPath(), size, a.model.PromptTokens())
 	}
 	if a.notify("Model: " + a.describeModel()); a.model.Name == llm.Starter {
@@ -211,7 +219,7 @@ func (a *App) converse(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
-	parts.Report, parts.Tools, s.Deaf = s.report, s.tools, a.NoAEC
+	parts.Report, parts.Tools, parts.People, s.Deaf = s.report, s.tools, s.people, a.NoAEC
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	group, ctx := errgroup.WithContext(ctx)

@@ -17,6 +17,7 @@ import (
 	"voiceloop/loop"
 	"voiceloop/satellite"
 	"voiceloop/tools"
+	"voiceloop/tools/openclaw"
 )
 
 const (
@@ -38,7 +39,7 @@ type toolbox struct {
 
 // openTools starts to connect. Close the result.
 func (a *App) openTools(ctx context.Context) (*toolbox, error) {
-	t := &toolbox{Box: tools.New(&a.Control, nil, a.Home), app: a, heard: make(chan struct{}, 1+len(a.MCP))}
+	t := &toolbox{Box: tools.New(&a.Control, nil, a.Home), app: a, heard: make(chan struct{}, 2+len(a.MCP))}
 	var client *hass.Client
 	if a.HomeURL != "" {
 		var err error
@@ -46,6 +47,20 @@ func (a *App) openTools(ctx context.Context) (*toolbox, error) {
 			return nil, err
 		}
 		t.House = client
+	}
+	var gateway *openclaw.Gateway
+	if a.GatewayURL != "" {
+		var err error
+		if gateway, err = openclaw.New(a.GatewayURL, a.GatewayToken); err != nil {
+			return nil, err
+		}
+		t.Gateway = gateway
+		a.notify("OpenClaw is on: what is said may leave this machine, for " + gateway.URL.Host + " and whatever models and services that uses.")
+	}
+	if a.ReasoningModel != "" {
+		t.Reasoner = func(ctx context.Context, messages []chat.Message) (string, error) {
+			return a.reasoner.Answer(ctx, messages)
+		}
 	}
 	t.ctx, t.stop = context.WithCancel(ctx)
 	var told sync.Map
@@ -68,6 +83,9 @@ func (a *App) openTools(ctx context.Context) (*toolbox, error) {
 				}
 			})
 		})
+	}
+	if gateway != nil {
+		t.tasks.Go(func() { gateway.Run(t.ctx, a.GatewayDir(), func(news string) { tell("OpenClaw", news) }) })
 	}
 	t.tasks.Go(func() { t.Connect(t.ctx, func(server, news string) { tell("MCP server "+server, news) }) })
 	return t, nil
@@ -97,6 +115,9 @@ func (a *App) describeHome(catalogue *home.Catalogue) string {
 func (t *toolbox) ready() {
 	count, late := len(t.MCP), time.After(startWait)
 	if t.House != nil {
+		count++
+	}
+	if t.Gateway != nil {
 		count++
 	}
 	for range count {

@@ -71,15 +71,18 @@ func (a *App) transcribeFile(ctx context.Context, path string) (string, error) {
 
 // transcribeSpeech gives Whisper only a clip with speech in it, since it finds words in any noise.
 func (a *App) transcribeSpeech(ctx context.Context, clip []float32) (string, error) {
+	if speaks, err := a.hasSpeech(ctx, clip); !speaks {
+		return "", err
+	}
+	return a.whisper.Transcribe(ctx, clip)
+}
+
+func (a *App) hasSpeech(ctx context.Context, clip []float32) (bool, error) {
 	stream, tracker := a.vad.Stream(), turn.Tracker{}
 	for frame := range slices.Chunk(clip, vad.FrameSamples) {
-		speech, err := stream.Speech(ctx, frame)
-		if err != nil {
-			return "", err
-		}
-		if tracker.Voiced(frame, speech) {
-			return a.whisper.Transcribe(ctx, clip)
+		if speech, err := stream.Speech(ctx, frame); err != nil || tracker.Voiced(frame, speech) {
+			return err == nil, err
 		}
 	}
-	return "", nil
+	return false, nil
 }

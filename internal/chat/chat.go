@@ -29,6 +29,8 @@ type Message struct {
 	Tools []Tool
 	// Call is the one that the assistant makes in this message, or that it is the result of.
 	Call *Call
+	// Audience is that of the speaker of its turn, who alone may see it again.
+	Audience string
 }
 
 // Tool is something that a model may call. Its parameters are a JSON schema.

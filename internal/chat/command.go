@@ -22,8 +22,8 @@ type Command struct {
 	// Wait, if set, is the quiet that ends the turn. Eager says that the shortest will do.
 	Wait  time.Duration
 	Eager bool
-	// Amend, if set, is given any words that follow at once. It returns the command for the whole sentence, or nil if they stand alone.
-	Amend func(more string) *Command
+	// Amend, if set, is given any words that follow at once, and their speaker. It returns the command for the whole sentence, or nil if they stand alone.
+	Amend func(more string, who Who) *Command
 	// Sound is played before Say.
 	Sound []float32
 }
@@ -36,7 +36,9 @@ type Outcome struct {
 	// Say is the answer. If there is none the model answers, and is given Data.
 	Say, Data string
 	// Next is as in a Solemn command.
-	Next  func(text string) *Command
+	Next func(text string) *Command
+	// Later, if set, goes on in the background. What it says is announced, unless the person has moved on.
+	Later Act
 	Deeds []Deed
 	Err   error
 }
@@ -54,6 +56,7 @@ const Done, Denied, Failed = "done", "denied", "failed"
 // Turn is one that the model is to answer, perhaps with tools.
 type Turn struct {
 	Said     string
+	Who      Who
 	Messages []Message
 	// Chat calls say with each piece of the model's reply, and returns the calls that it makes.
 	Chat func(ctx context.Context, messages []Message, say func(string) error) ([]Call, error)

@@ -1,4 +1,4 @@
-// Package mel computes the log-mel features that Whisper and Smart Turn read.
+// Package mel computes the mel features that Whisper, Smart Turn and the speaker encoder read.
 package mel
 
 import (
@@ -54,8 +54,22 @@ func NewBank(bands int) *Bank {
 	return b
 }
 
-// Features returns len(samples)/Hop frames, band by band. There must be at least 400 samples.
+// Features returns Powers on Whisper's logarithmic scale.
 func (b *Bank) Features(samples []float32) []float32 {
+	features := b.frames(samples, func(power float64) float64 { return math.Log10(max(power, floor)) })
+	lowest := slices.Max(features) - 8
+	for i, level := range features {
+		features[i] = (max(level, lowest) + 4) / 4
+	}
+	return features
+}
+
+// Powers returns len(samples)/Hop frames, band by band. There must be at least 400 samples.
+func (b *Bank) Powers(samples []float32) []float32 {
+	return b.frames(samples, func(power float64) float64 { return power })
+}
+
+func (b *Bank) frames(samples []float32, scale func(float64) float64) []float32 {
 	frames := len(samples) / Hop
 	features := make([]float32, len(b.spans)*frames)
 	fft := fourier.NewFFT(window)
@@ -70,27 +84,23 @@ func (b *Bank) Features(samples []float32) []float32 {
 			for i, sample := range frame {
 				windowed[i] = float64(sample) * b.hann[i]
 			}
-			b.levels(levels, fft.Coefficients(spectrum, windowed))
+			b.levels(levels, fft.Coefficients(spectrum, windowed), scale)
 		}
 		for band, level := range levels {
 			features[band*frames+t] = level
 		}
 		frame, previous = previous, frame
 	}
-	lowest := slices.Max(features) - 8
-	for i, level := range features {
-		features[i] = (max(level, lowest) + 4) / 4
-	}
 	return features
 }
 
-func (b *Bank) levels(levels []float32, spectrum []complex128) {
+func (b *Bank) levels(levels []float32, spectrum []complex128, scale func(float64) float64) {
 	for band, span := range b.spans {
 		power := 0.0
 		for bin := span[0]; bin < span[1]; bin++ {
 			z := spectrum[bin]
 			power += float64(b.Filters[band*Bins+bin]) * (real(z)*real(z) + imag(z)*imag(z))
 		}
-		levels[band] = float32(math.Log10(max(power, floor)))
+		levels[band] = float32(scale(power))
 	}
 }

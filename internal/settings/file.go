@@ -57,10 +57,14 @@ func (s *Settings) readTable(name string, table map[string]any) error {
 		})
 	case "home":
 		return fill(name, table, s.homeFlags())
+	case "levels":
+		return fill(name, table, s.levelFlags())
+	case "gateway":
+		return fill(name, table, fields(map[string]*string{"token": &s.GatewayToken}, nil))
 	case "routes":
 		return fill(name, table, s.Routes.flags())
 	}
-	return fmt.Errorf("there is no table [%s]%s; other settings go at the top of the file", name, suggest.Hint(name, []string{"devices", "mcp", "home", "routes"}))
+	return fmt.Errorf("there is no table [%s]%s; other settings go at the top of the file", name, suggest.Hint(name, []string{"devices", "mcp", "home", "routes", "levels", "gateway"}))
 }
 
 // each fills in the flags that add returns for each table within one.

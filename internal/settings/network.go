@@ -13,15 +13,19 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
+
+	"voiceloop/internal/chat"
 )
 
 // Network is the settings of the network mode.
 type Network struct {
 	// WS and Wyoming are addresses to listen on, or empty for none.
-	WS, Wyoming           string
-	ReplyPort             int
-	FollowUp, Expiry      time.Duration
-	MaxTurns, MaxDevices  int
+	WS, Wyoming          string
+	ReplyPort            int
+	FollowUp, Expiry     time.Duration
+	MaxTurns, MaxDevices int
+	// WyomingLevel is that of a turn that Home Assistant sends as text.
+	WyomingLevel          chat.Level
 	Transcripts           bool
 	voicePE, wyomingAllow []string
 	// Allowed are the addresses, besides loopback, that may use Wyoming.
@@ -38,10 +42,18 @@ type Device struct {
 	VoicePE, Key string
 	// Address is where a reflashed device calls from.
 	Address string
+	// Cap is the highest level that anyone has at it, if that is given.
+	Cap string
+}
+
+// Limit is its cap.
+func (d Device) Limit() (limit chat.Level) {
+	_ = limit.Set(cmp.Or(d.Cap, "owner")) // which has been checked
+	return limit
 }
 
 func (d *Device) flags() *pflag.FlagSet {
-	return fields(map[string]*string{"room": &d.Room, "voice": &d.Voice, "voice-pe": &d.VoicePE, "key": &d.Key, "address": &d.Address}, nil)
+	return fields(map[string]*string{"room": &d.Room, "voice": &d.Voice, "voice-pe": &d.VoicePE, "key": &d.Key, "address": &d.Address, "cap": &d.Cap}, nil)
 }
 
 func (n *Network) networkFlags() *pflag.FlagSet {
@@ -50,6 +62,7 @@ func (n *Network) networkFlags() *pflag.FlagSet {
 	f.StringVar(&n.WS, "ws", ":8765", "the `address` for the WebSocket, or off")
 	f.StringVar(&n.Wyoming, "wyoming", ":10300", "the `address` for Wyoming, or off")
 	f.StringSliceVar(&n.wyomingAllow, "wyoming-allow", nil, "let this IP `address` or range use Wyoming; may be repeated")
+	f.Var(&n.WyomingLevel, "wyoming-level", "the level of a turn that Home Assistant sends as text (default guest)")
 	f.IntVar(&n.ReplyPort, "reply-port", 8766, "the `port` from which stock devices fetch replies")
 	f.DurationVar(&n.FollowUp, "follow-up", 6*time.Second, "how long a device listens after a reply; 0 for no bound")
 	f.IntVar(&n.MaxTurns, "max-turns", 8, "turns for each wake word; 0 for no bound")
@@ -75,6 +88,7 @@ func (n *Network) checkNetwork() error {
 	for i := range n.Devices {
 		d := &n.Devices[i]
 		d.Voice, d.Key = strings.ToLower(d.Voice), strings.TrimSpace(cmp.Or(d.Key, os.Getenv("VOICELOOP_VOICE_PE_KEY")))
+		problems = append(problems, new(chat.Level).Set(cmp.Or(d.Cap, "owner")))
 		if strings.EqualFold(d.Key, "none") {
 			d.Key = ""
 		}

@@ -114,7 +114,7 @@ func (s *Settings) Resolve() error {
 }
 
 var kinds = map[string]string{"bool": "true or false", "int": "a whole number", "float64": "a number", "duration": `a time such as "45s"`,
-	"stringSlice": "a list"}
+	"stringSlice": "a list", "level": "guest, family, trusted or owner"}
 
 func (s *Settings) check() error {
 	if s.SilenceMS == 0 {
@@ -155,8 +155,14 @@ func within[T cmp.Ordered](name string, value, lowest, highest T) error {
 	return fmt.Errorf("%s is %v; it must be from %v to %v", name, value, lowest, highest)
 }
 
-// SoulPath is SOUL.md in --dir, or else in the current folder if it has one, or else in the configuration folder.
+// GatewayDir holds the copies of an OpenClaw gateway's persona files.
+func (s *Settings) GatewayDir() string { return filepath.Join(s.Home, "openclaw") }
+
+// SoulPath is SOUL.md in --dir, or else the gateway's, or else in the current folder if it has one, or else in the configuration folder.
 func (s *Settings) SoulPath() string {
+	if s.Dir == "" && s.GatewayURL != "" {
+		return absolute(filepath.Join(s.GatewayDir(), "SOUL.md"))
+	}
 	if _, err := os.Stat("SOUL.md"); err == nil && s.Dir == "" {
 		return absolute("SOUL.md")
 	}

@@ -2,6 +2,7 @@
 package term
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -73,7 +74,7 @@ func (v *View) Show(event loop.Event) {
 	case loop.Partial:
 		v.partial = Plain(e.Text)
 	case loop.User:
-		v.line(cyan, "You: ", Plain(e.Text))
+		v.line(cyan, Plain(cmp.Or(e.Speaker, "You"))+": ", Plain(e.Text))
 	case loop.Tool:
 		v.line(dim, Plain(fmt.Sprintf("%s %s: %s", e.Name, strings.Join(e.Targets[:min(len(e.Targets), 5)], " "), e.Outcome)), "")
 	case loop.Timing:

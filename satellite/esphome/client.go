@@ -55,14 +55,11 @@ func (c Client) Run(ctx context.Context, tried func()) {
 	waits := backoff.NewExponentialBackOff()
 	waits.MaxInterval = longestBackoff
 	for told := ""; ; {
-		began := time.Now()
 		err := c.connect(ctx, log, func() {
 			told = ""
+			waits.Reset()
 			tried()
 		})
-		if time.Since(began) > longestBackoff {
-			waits.Reset()
-		}
 		if err == nil || ctx.Err() != nil {
 			return
 		}
