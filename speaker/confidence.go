@@ -11,7 +11,7 @@ import (
 // Longer speech scores higher, and a little so for a stranger too.
 const (
 	// A match is as likely as not at this likeness for a second of speech. Each doubling adds some, within bounds.
-	even, perDoubling, leastEven, mostEven = 0.736, 0.025, 0.73, 0.79
+	even, perDoubling, leastEven, mostEven = 0.74, 0.025, 0.73, 0.79
 	short, long                            = 700 * time.Millisecond, 1500 * time.Millisecond
 	// The log odds rise by steep for each unit of likeness as far as knee, and then by gentle: relatives sound more alike than strangers.
 	steep, knee, gentle = 60.0, 0.85, 22.0
@@ -19,6 +19,8 @@ const (
 	allowance = 0.03
 	// Of the odds so far, up to mostCarried, so large a share is carried to the next turn.
 	mostCarried, carried = 3.0, 0.6
+	// Speech with a stretch under this likeness has somebody else's words in it.
+	mixed = 0.64
 	// Under this likeness, for short and for long speech, two turns are by different people.
 	otherShort, otherLong = 0.52, 0.58
 )
@@ -55,6 +57,11 @@ func (r Roster) match(sample Sample, before match) match {
 	best.odds = min(steep*over, knee+gentle*(over-knee/steep), between(sample.Length, 1.5, 10))
 	if before.Name == best.Name && before.odds > 0 && over >= -between(sample.Length, allowance, 0) {
 		best.odds = max(0, best.odds) + carried*min(mostCarried, before.odds)
+	}
+	for _, part := range sample.Parts {
+		if like := part.Like(best.Print); like < mixed {
+			best.odds = min(best.odds, steep*(like-mixed))
+		}
 	}
 	// Nor is it sure if it is nearly as like somebody else.
 	best.odds = min(best.odds, steep*(likeness-second))

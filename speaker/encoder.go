@@ -52,6 +52,8 @@ func blend(prints ...Print) Print {
 type Sample struct {
 	Print
 	Length time.Duration
+	// Parts are the prints of its stretches.
+	Parts []Print
 }
 
 // Encoder makes prints. It may be used concurrently.
@@ -101,8 +103,8 @@ func (e *Encoder) Encode(ctx context.Context, clip []float32) (Sample, error) {
 	}
 	powers := e.bank.Powers(clip)
 	denoise(powers)
-	print, err := e.read(ctx, powers)
-	return Sample{print, audio.Duration(len(clip), audio.MicRate)}, err
+	parts, err := e.read(ctx, powers)
+	return Sample{blend(parts...), audio.Duration(len(clip), audio.MicRate), parts}, err
 }
 
 // denoise takes from each band the steady noise that shows in its quietest frames.
@@ -117,7 +119,7 @@ func denoise(powers []float32) {
 }
 
 // read runs the network on stretches that cover the frames, which come band by band.
-func (e *Encoder) read(ctx context.Context, powers []float32) (Print, error) {
+func (e *Encoder) read(ctx context.Context, powers []float32) ([]Print, error) {
 	frames := len(powers) / bands
 	length := min(frames, stretch)
 	count := 1 + (frames-length+stretch*3/4-1)/(stretch*3/4)
@@ -137,5 +139,5 @@ func (e *Encoder) read(ctx context.Context, powers []float32) (Print, error) {
 	for values := range slices.Chunk(out[0].Floats, width) {
 		prints = append(prints, blend(values))
 	}
-	return blend(prints...), nil
+	return prints, nil
 }

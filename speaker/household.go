@@ -59,7 +59,7 @@ func (h *Household) Encode(ctx context.Context, clips ...[]float32) (all Sample,
 		for i := range weighted {
 			weighted[i] *= float32(sample.Length.Seconds())
 		}
-		prints, all.Length = append(prints, weighted), all.Length+sample.Length
+		prints, all.Length, all.Parts = append(prints, weighted), all.Length+sample.Length, append(all.Parts, sample.Parts...)
 	}
 	all.Print = blend(prints...)
 	return all, nil
@@ -124,7 +124,7 @@ func (l *Listener) Identify(ctx context.Context, sound []float32) (who chat.Who,
 	now.match = roster.match(now.Sample, before.match)
 	who = roster.who(now.match, l.Named, l.limit)
 	if before.Length >= short {
-		likeness := now.Like(before.Sample.Print)
+		likeness := now.Like(before.Print)
 		if before.odds > 0 {
 			likeness = max(likeness, now.Like(before.Person.Print))
 		}

@@ -24,7 +24,7 @@ func TestTheEncoderAgreesWithItsReference(t *testing.T) {
 		clip[i] = float32(0.05*math.Sin(2*math.Pi*(120*s+20*s*s))*(1+math.Sin(2*math.Pi*3*s)) + 0.02*math.Sin(2*math.Pi*(900*s+300*s*s)))
 	}
 	e := rig.Must(Open(t.Context(), rig.Store()))
-	got := rig.Must(e.read(t.Context(), e.bank.Powers(clip)))
+	got := rig.Must(e.read(t.Context(), e.bank.Powers(clip)))[0]
 	for i, want := range map[int]float32{124: 0.2663, 138: 0.2478, 133: 0.2153, 224: 0.2082, 9: 0.1974, 180: 0.1903, 87: 0.1836, 161: 0.1813, 16: 0.1715, 13: 0.1671} {
 		if math.Abs(float64(got[i]-want)) > 0.0005 {
 			t.Errorf("value %d is %v, not %v", i, got[i], want)
@@ -39,7 +39,7 @@ func TestTheEncoderAgreesWithItsReference(t *testing.T) {
 func like(likeness float64, length time.Duration) Sample {
 	p := make(Print, width)
 	p[0], p[width-1] = float32(likeness), float32(math.Sqrt(1-likeness*likeness))
-	return Sample{p, length}
+	return Sample{Print: p, Length: length}
 }
 
 func person(name string, at int, limit chat.Level) Person {

@@ -56,7 +56,7 @@ func (a *App) Check(ctx context.Context, url string, only []string, repeat int) 
 		return fmt.Errorf("%w: %w; is voiceloop serve running?", check.ErrUnreachable, err)
 	}
 	device.Close()
-	a.Language, a.ExactVoice = "en", true
+	a.Language, a.ExactVoice, a.budget.Threads = "en", true, 1 // the server may need the other cores
 	if err := load(ctx, a.loadVoice, a.loadWhisper); err != nil {
 		return err
 	}

@@ -85,7 +85,7 @@ func (h *HomeAssistant) Start() {
 	log, err := os.Create(filepath.Join(h.dir, "output"))
 	check(h.t, err)
 	defer log.Close()
-	h.process = exec.Command(program("hass"), "-c", h.dir, "--skip-pip")
+	h.process = exec.Command(installed("peers", "bin", "hass"), "-c", h.dir, "--skip-pip")
 	h.process.Stdout, h.process.Stderr, h.process.SysProcAttr = log, log, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	check(h.t, h.process.Start())
 	for deadline := time.Now().Add(3 * time.Minute); ; time.Sleep(100 * time.Millisecond) {

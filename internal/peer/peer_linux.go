@@ -21,9 +21,9 @@ func check(t testing.TB, err error) {
 	}
 }
 
-func program(name string) string {
+func installed(path ...string) string {
 	cache, _ := os.UserCacheDir() // without one, the program is not found
-	return filepath.Join(cmp.Or(os.Getenv("CACHE"), filepath.Join(cache, "voiceloop")), "peers", "bin", name)
+	return filepath.Join(cmp.Or(os.Getenv("CACHE"), filepath.Join(cache, "voiceloop")), filepath.Join(path...))
 }
 
 // Python runs a script with the peers' libraries, and returns what it prints.
@@ -31,7 +31,7 @@ func Python(t testing.TB, args ...string) string {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
-	out, err := exec.CommandContext(ctx, program("python"), args...).CombinedOutput()
+	out, err := exec.CommandContext(ctx, installed("peers", "bin", "python"), args...).CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v (make test installs the peers)\n%s", err, out)
 	}
@@ -51,12 +51,13 @@ func Isolated(t *testing.T) bool {
 		check(t, unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, loopback))
 		return true
 	}
-	again := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.timeout=15m", "-test.run=^"+t.Name()+"$")
+	again := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.timeout=8m", "-test.run=^"+t.Name()+"$")
 	again.Env, again.SysProcAttr = append(os.Environ(), "ISOLATED=1"), &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET}
 	if os.Getuid() != 0 {
 		again.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET | syscall.CLONE_NEWUSER,
 			UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}}, GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}}}
 	}
+	again.SysProcAttr.Pdeathsig = syscall.SIGKILL
 	out, err := again.CombinedOutput()
 	if t.Logf("%s", out); err != nil {
 		t.Errorf("in a network namespace: %v", err)

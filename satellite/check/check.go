@@ -47,7 +47,9 @@ type run struct {
 	name      string
 	device    *mimic.Socket
 	latencies []time.Duration
-	failure   error
+	// judgements wait for the end, so that transcribing does not use up the follow-up window.
+	judgements []func() error
+	failure    error
 }
 
 // Run plays a scenario as a device that the server has not met, and returns the latency of each answer.
@@ -69,6 +71,9 @@ func (c *Checker) Run(ctx context.Context, scenario Scenario) ([]time.Duration, 
 	scenario.play(r)
 	if r.device != nil {
 		r.device.Close()
+	}
+	for _, judge := range r.judgements {
+		r.step(judge)
 	}
 	return r.latencies, r.failure
 }
@@ -123,13 +128,20 @@ func (r *run) ask(l line, words ...string) {
 		if r.latencies = append(r.latencies, reply.Latency); reply.Lost > 0 {
 			return fmt.Errorf("the answer to %q overflowed the device's buffer", l.text)
 		}
-		clip := audio.Resample(reply.Samples, reply.Rate, audio.MicRate)
-		text, err := r.Transcribe(r.ctx, clip[:min(len(clip), 25*audio.MicRate)])
-		if err == nil && words != nil && !slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToLower(text), word) }) {
-			err = fmt.Errorf("the answer to %q was %q, with none of %q", l.text, text, words)
+		if words != nil {
+			r.judgements = append(r.judgements, func() error { return r.judge(l, reply, words) })
 		}
-		return err
+		return nil
 	})
+}
+
+func (r *run) judge(l line, reply mimic.Reply, words []string) error {
+	clip := audio.Resample(reply.Samples, reply.Rate, audio.MicRate)
+	text, err := r.Transcribe(r.ctx, clip[:min(len(clip), 25*audio.MicRate)])
+	if err == nil && !slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToLower(text), word) }) {
+		err = fmt.Errorf("the answer to %q was %q, with none of %q", l.text, text, words)
+	}
+	return err
 }
 
 // interrupt gives the wake word, once the answer to l has begun if l is given.
