@@ -135,3 +135,12 @@ func TestThePINGoesNowhere(t *testing.T) {
 		}
 	})
 }
+
+func TestAMisheardNameIsOfferedAndNotActedOn(t *testing.T) {
+	atHome(t, settings.Control{}, func(w *world, calls func(...string)) {
+		w.ask("turn off the floor land")
+		calls()
+		w.ask("yes")
+		w.expect(">turn off the floor land", "Shall I turn off the Floor Lamp?", ">yes", "Turned off the Floor Lamp.")
+	})
+}

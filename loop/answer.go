@@ -59,6 +59,7 @@ func (c *conversation) start(said string, who chat.Who, command *chat.Command, d
 		command = &chat.Command{Say: "That is more than my model can read at once. Say less, or give me a larger context."}
 	}
 	r.command = command
+	rehear := c.rehearing()
 	c.spawn(r.ctx, func() func() {
 		modelErr, voiceErr := r.produce(c.Voice, func(say func(string) error) error {
 			switch {
@@ -67,7 +68,7 @@ func (c *conversation) start(said string, who chat.Who, command *chat.Command, d
 			case command != nil:
 				return say(command.Say)
 			case c.Tools != nil:
-				return c.Tools.Answer(r.ctx, chat.Turn{Said: said, Who: who, Messages: messages, Chat: c.Model.Chat, Say: say, Commit: r.commit})
+				return c.Tools.Answer(r.ctx, chat.Turn{Said: said, Who: who, Messages: messages, Chat: c.Model.Chat, Say: say, Rehear: rehear, Commit: r.commit})
 			}
 			_, err := c.Model.Chat(r.ctx, messages, say)
 			return err

@@ -174,6 +174,18 @@ func (c *conversation) transcribe(ctx context.Context, sound []float32) *piece {
 	return p
 }
 
+// rehearing returns the way to transcribe the utterance again, or nil if it is not a whole turn in one piece.
+func (c *conversation) rehearing() func(context.Context, string) (string, error) {
+	u := c.speech
+	if u == nil || len(u.pieces) > 0 || u.earlier != "" {
+		return nil
+	}
+	sound := last(u.sound, u.tail)
+	return func(ctx context.Context, names string) (string, error) {
+		return c.Transcriber.Expecting(ctx, sound, names)
+	}
+}
+
 // transcript returns the utterance's words so far, and whether those are all.
 func (u *utterance) transcript() (text string, whole bool) {
 	pieces := u.pieces

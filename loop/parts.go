@@ -63,6 +63,8 @@ type Announcement struct {
 // Transcriber returns the words in up to 30 s of sound, or "".
 type Transcriber interface {
 	Transcribe(ctx context.Context, samples []float32) (string, error)
+	// Expecting is the same, leaning towards the names in a list.
+	Expecting(ctx context.Context, samples []float32, names string) (string, error)
 }
 
 // Judge tells from the sound of a turn, and of the pause after it, whether it is finished.

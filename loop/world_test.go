@@ -162,6 +162,15 @@ func (w *world) Transcribe(ctx context.Context, samples []float32) (string, erro
 	return strings.TrimSpace(strings.ReplaceAll(strings.Join(words, " "), "~", "")), nil
 }
 
+// Expecting hears "land" as "lamp", if that is among the names.
+func (w *world) Expecting(ctx context.Context, samples []float32, names string) (string, error) {
+	text, err := w.Transcribe(ctx, samples)
+	if strings.Contains(names, "Floor Lamp") {
+		text = strings.ReplaceAll(text, "land", "lamp")
+	}
+	return text, err
+}
+
 func (w *world) Finished(ctx context.Context, _ []float32) (bool, error) {
 	return !w.unfinished, sleep(ctx, 25*time.Millisecond)
 }

@@ -30,13 +30,13 @@ type reading struct {
 	doubtful bool // it looped, and was cut back
 }
 
-// read decodes greedily.
-func (m *Model) read(ctx context.Context, samples []float32, window int) (reading, error) {
+// read decodes greedily, as if the tokens in before had been said earlier.
+func (m *Model) read(ctx context.Context, samples []float32, window int, before []whisper.Token) (reading, error) {
 	n, end := m.network, m.network.Whisper_token_eot()
 	if err := n.encode(samples, window); err != nil {
 		return reading{}, err
 	}
-	logits, err := n.decode(m.start[:1], 0)
+	logits, err := n.decode(slices.Concat(before, m.start[:1]), 0)
 	if err != nil {
 		return reading{}, err
 	}
@@ -45,8 +45,8 @@ func (m *Model) read(ctx context.Context, samples []float32, window int) (readin
 
 	var tokens []whisper.Token
 	logProbability := 0.0
-	limit := min(maxTokens, 8+len(samples)*tokensPerSecond/audio.MicRate)
-	for next, past := m.start[1:], 1; ctx.Err() == nil; next, past = tokens[len(tokens)-1:], past+len(next) {
+	limit := min(maxTokens-len(before), 8+len(samples)*tokensPerSecond/audio.MicRate)
+	for next, past := m.start[1:], 1+len(before); ctx.Err() == nil; next, past = tokens[len(tokens)-1:], past+len(next) {
 		if logits, err = n.decode(next, past); err != nil {
 			return reading{}, err
 		}

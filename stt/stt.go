@@ -60,6 +60,11 @@ func Open(path, language string, budget *cores.Budget) (*Model, error) {
 
 // Transcribe returns the words in a clip of up to MaxSamples, or "" if it has none.
 func (m *Model) Transcribe(ctx context.Context, samples []float32) (string, error) {
+	return m.Expecting(ctx, samples, "")
+}
+
+// Expecting is Transcribe, leaning towards the names in a short list. That is slower, and may hear a name that was not said.
+func (m *Model) Expecting(ctx context.Context, samples []float32, names string) (string, error) {
 	if len(samples) > MaxSamples {
 		return "", fmt.Errorf("whisper hears 30 s at a time, not %v", audio.Duration(len(samples), audio.MicRate))
 	}
@@ -69,8 +74,12 @@ func (m *Model) Transcribe(ctx context.Context, samples []float32) (string, erro
 	var result reading
 	err := m.budget.Do(ctx, 0, func() (err error) {
 		defer m.network.watch(ctx)()
+		before, err := m.prompt(names)
+		if err != nil {
+			return err
+		}
 		for _, window := range m.windows(len(samples) / positionSamples) {
-			if result, err = m.read(ctx, samples, window); err != nil || !result.doubtful {
+			if result, err = m.read(ctx, samples, window, before); err != nil || !result.doubtful {
 				break
 			}
 		}
@@ -84,6 +93,17 @@ func (m *Model) Transcribe(ctx context.Context, samples []float32) (string, erro
 		text.WriteString(m.network.Whisper_token_to_str(token))
 	}
 	return clean(text.String()), nil
+}
+
+func (m *Model) prompt(names string) ([]whisper.Token, error) {
+	const most = 120
+	if names == "" {
+		return nil, nil
+	}
+	tokens := make([]whisper.Token, len(names)+2)
+	n, err := m.network.Whisper_tokenize(" "+names, tokens[1:])
+	tokens[0] = m.network.Whisper_token_prev()
+	return tokens[:1+min(most, max(0, n))], err
 }
 
 // windows lists the sizes to try for a clip of so many positions, until one is not in doubt.

@@ -81,3 +81,10 @@ func TestBuildUsesVectorInstructions(t *testing.T) {
 		t.Error("ggml was built without them")
 	}
 }
+
+func TestNamesAreSpeltAsExpected(t *testing.T) {
+	clip := rig.Said(t, "am_michael", "Turn on John's lamp in the hall.")
+	if got := rig.Must(rig.Whisper().Expecting(t.Context(), clip, "Hall Light, Jon's Lamp, Jon's Heater.")); !strings.Contains(got, "Jon's") || !strings.HasPrefix(got, "Turn on") {
+		t.Error(got)
+	}
+}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -50,58 +49,17 @@ func (s *Session) Offer(who chat.Who) (string, []chat.Tool) {
 	return note, tools
 }
 
-var (
-	claim = regexp.MustCompile(`(?i)\b(?:I(?:'ve|’ve| have|'ll|’ll| will|'m|’m| am)? (?:now |just |already )?|^\W*(?:(?:ok|okay|sure|alright|done)\W+)*)` +
-		`(?:(?:turn|switch)(?:ed|ing)? (?:on|off|up|down|the|your|it|them)|(?:(?:un)?lock|dimm?|open|clos|sett?|start|stopp?)(?:ed|ing) (?:the|your|it|them)|set (?:the|your|a|it))\b`)
-	// An instruction such as "Turn off the water first" is advice, not a claim.
-	advice  = regexp.MustCompile(`(?i)^\W*(?:turn|switch|set) `)
-	admits  = regexp.MustCompile(`(?i)\b(?:can['’]?t|cannot|couldn['’]?t|could not|don['’]?t (?:see|know|have)|do not (?:see|know|have)|unable|not able|not sure|there is no|there['’]s no)\b`)
-	oneLine = regexp.MustCompile(`^[^.!]*\?\s*$`)
-)
-
-// honesty keeps back a model's words for as long as they may be a claim to have done something.
-type honesty struct {
-	say func(string) error
-	// ordered says that the person gave an order, so that anything but a question or a refusal is a claim.
-	ordered, claimed bool
-	text             string
-	passed           int
-}
-
-func (h *honesty) write(piece string) error {
-	h.text += piece
-	if !h.claimed && !h.ordered {
-		window := max(0, h.passed-60)
-		found := claim.FindString(strings.Repeat("x", min(1, window)) + h.text[window:])
-		h.claimed = found != "" && !advice.MatchString(found)
-	}
-	if h.claimed || h.ordered {
-		return nil
-	}
-	h.passed = len(h.text)
-	return h.say(piece)
-}
-
-// end deals with what was kept back, once it is known that nothing was done.
-func (h *honesty) end() error {
-	switch claimed := h.claimed || claim.MatchString(h.text); {
-	case h.passed == len(h.text):
-		return nil
-	case !claimed && (admits.MatchString(h.text) || oneLine.MatchString(h.text)):
-		return h.say(h.text)
-	case h.passed > 0:
-		return h.say("… Sorry, I haven't really changed anything.")
-	}
-	return h.say("I haven't changed anything. Tell me the name of the thing, and what to do with it.")
-}
-
 // Answer has the model answer a turn. What an action came to is said by code, and not left to the model.
 func (s *Session) Answer(ctx context.Context, turn chat.Turn) error {
 	s = s.as(turn.Who)
+	if command := s.rehear(ctx, turn); command != nil {
+		outcome, err := turn.Commit(asAct(command))
+		return cmp.Or(err, turn.Say(outcome.Say))
+	}
 	messages, made := slices.Clip(turn.Messages), map[string]bool{}
 	watchful := s.House != nil
 	for range mostRounds {
-		h := &honesty{say: turn.Say, ordered: s.Grammar().Orders(turn.Said)}
+		h := &honesty{say: turn.Say, mentions: s.Grammar().Mentions, ordered: s.Grammar().Orders(turn.Said)}
 		say := h.write
 		if !watchful {
 			say = turn.Say
@@ -138,6 +96,21 @@ func (s *Session) Answer(ctx context.Context, turn chat.Turn) error {
 		}
 	}
 	return turn.Say(" I couldn't work that out.")
+}
+
+// rehear gives an order that could not be read a second hearing, with the home's names in mind. Whisper may then
+// hear a name that was not said, so what it finds is only offered.
+func (s *Session) rehear(ctx context.Context, turn chat.Turn) *chat.Command {
+	index := s.Grammar()
+	if turn.Rehear == nil || s.House == nil || !index.Orders(turn.Said) || grammar.Hedged(turn.Said) {
+		return nil
+	}
+	text, _ := turn.Rehear(ctx, index.Nearest(turn.Said)) // with none, the model has the first
+	said := sentence{text: text, Context: s.context(), source: "grammar", doubt: true}
+	if r := index.Parse(said.text, said.Context); r != nil && r.Actions != nil {
+		return s.command(said, r)
+	}
+	return nil
 }
 
 func argument(call chat.Call, name string) string {

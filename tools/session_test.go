@@ -244,3 +244,15 @@ func TestTheModelsRoundsAreBoundedAndNothingRunsTwice(t *testing.T) {
 	k.model = []round{{calls: []chat.Call{{Name: "exec"}}}}
 	k.script("Run a shell.", "not allowed")
 }
+
+func TestOrdinaryTalkIsNotTakenForAClaim(t *testing.T) {
+	k := newTalk(t, settings.Control{})
+	for said, reply := range map[string]string{
+		"Make a list of three birds.": "Wren, rook and jay.", "Start a story about the kitchen.": "I opened my eyes. All was dark.", "Get me a fact about coffee.": "It is a fruit.",
+		"Turn that into a haiku about the front door.": "Old door.", "Tell me a tale.": "I'll set the stage. " + strings.Repeat("Time passed. ", 20) + "I turned off the lamp.",
+	} {
+		if k.model = []round{{text: reply}}; k.say(said) != reply {
+			t.Errorf("%q was not answered %q", said, reply)
+		}
+	}
+}

@@ -38,10 +38,11 @@ type Index struct {
 	Catalogue *home.Catalogue
 	entries   []*entry
 	// names has those of entities with more than one word, and all those of places.
-	names      map[string]bool
-	places     map[string][]*home.Place
-	vocabulary map[string]bool
-	longest    int // of the names, in words
+	names  map[string]bool
+	places map[string][]*home.Place
+	// vocabulary has the words of all names, and controlled those of things that are not only read.
+	vocabulary, controlled map[string]bool
+	longest                int // of the names, in words
 }
 
 // entry is the words that can stand for an entity.
@@ -53,7 +54,7 @@ type entry struct {
 
 // New indexes a catalogue.
 func New(catalogue *home.Catalogue) *Index {
-	x := &Index{Catalogue: catalogue, names: map[string]bool{}, places: map[string][]*home.Place{}, vocabulary: map[string]bool{}}
+	x := &Index{Catalogue: catalogue, names: map[string]bool{}, places: map[string][]*home.Place{}, vocabulary: map[string]bool{}, controlled: map[string]bool{}}
 	learn := func(name string) words {
 		w := read(name)
 		if w.at(0) == "the" && len(w) > 1 {
@@ -83,6 +84,9 @@ func New(catalogue *home.Catalogue) *Index {
 		}
 		if e.Area != nil {
 			n.where = slices.Concat(where[e.Area], where[e.Area.Floor])
+		}
+		for _, text := range n.own {
+			x.controlled[text] = x.controlled[text] || !slices.Contains([]string{"sensor", "binary_sensor", "weather", "person"}, e.Domain())
 		}
 		x.entries = append(x.entries, n)
 	}

@@ -119,3 +119,23 @@ func (x *Index) Find(text string) []*home.Entity {
 	all, _ := x.loosely(c.names, func(*home.Entity) bool { return true })
 	return entities(all)
 }
+
+// Nearest lists the names that text is likeliest to be a mishearing of: those with the most words that start as its own do.
+func (x *Index) Nearest(text string) string {
+	const most, start = 16, 2
+	heard := map[string]bool{}
+	for _, w := range read(text[:min(len(text), longestSentence)]) {
+		heard[w.text], heard[w.text[:min(start, len(w.text))]] = true, true
+	}
+	scores := map[*entry]int{}
+	for _, e := range x.entries {
+		for _, own := range e.own {
+			scores[e] += map[bool]int{true: 2}[heard[own]] + map[bool]int{true: 1}[heard[own[:min(start, len(own))]]]
+		}
+	}
+	var names []string
+	for _, e := range slices.SortedStableFunc(slices.Values(x.entries), func(a, b *entry) int { return scores[b] - scores[a] })[:min(most, len(x.entries))] {
+		names = append(names, e.Names[0])
+	}
+	return strings.Join(names, ", ") + "."
+}

@@ -61,6 +61,8 @@ type Turn struct {
 	// Chat calls say with each piece of the model's reply, and returns the calls that it makes.
 	Chat func(ctx context.Context, messages []Message, say func(string) error) ([]Call, error)
 	Say  func(string) error
+	// Rehear transcribes the turn again, leaning towards some names. It is nil unless the turn was a short, spoken one.
+	Rehear func(ctx context.Context, names string) (string, error)
 	// Commit runs an act once the turn is committed, and fails if it never is.
 	Commit func(Act) (Outcome, error)
 }
