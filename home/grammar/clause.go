@@ -17,7 +17,7 @@ verb off: deactivate, disable, kill, cut, shut off, shut down, power down, put o
 verb light: light up, light it up, illuminate
 verb open: open, open up
 verb close: close, shut, close up
-verb lock: lock, secure
+verb lock: lock, secure, engage
 verb lockup: lock up
 verb unlock: unlock
 verb arm: arm
@@ -27,11 +27,11 @@ verb run: run, trigger, execute, launch, press, push
 verb stop: stop, cancel, halt
 verb pause: pause
 verb resume: resume, unpause, play, continue, keep playing
-verb next: skip, next, skip ahead, skip forward, play the next, play next
+verb next: skip, next, skip ahead, skip forward, play the next, play next, play the next 1, next 1, go to the next
 verb previous: previous, go back, go back a, replay, skip back, play the last, play the previous, last
 verb mute: mute, silence
 verb unmute: unmute
-verb dock: dock, return, send, recall, park
+verb dock: dock, return, go home, go back to base, go to base, send, recall, park
 verb clean: clean, vacuum, hoover, clean up
 verb toggle: toggle
 verb ensure: make sure, make sure that, ensure
@@ -40,8 +40,8 @@ particle off: off, out
 result open: opened
 result close: closed
 result lock: locked
-way 1: up, increase, raise, higher, more, boost
-way -1: down, decrease, lower, reduce, less, drop
+way 1: up, increase, raise, lift, higher, more, boost
+way -1: down, decrease, lower, reduce, tone down, less, drop
 more brightness 1: brighten, brighten up, brighter, more light
 more brightness -1: dim, dimmer, darker, darken, less bright, less light
 more volume 1: louder
@@ -50,7 +50,7 @@ more speed 1: faster, speed up
 more speed -1: slower, slow down, slow
 more temperature 1: warmer, hotter, warm up
 more temperature -1: cooler, colder, cool down
-scale brightness: brightness
+scale brightness: brightness, bright
 scale volume: volume, sound
 scale speed: speed
 scale position: position
@@ -58,6 +58,7 @@ scale temperature: temperature
 scale warmth: colour temperature, warmth
 level 100: max, maximum, highest, full, brightest, high, full blast
 level 50: half, halfway, half way, medium
+level 75: three quarters, three quarters of the way
 level 25: low, a quarter
 level 1: min, minimum, lowest, dimmest
 kelvin 1900: candle light, candlelight
@@ -73,13 +74,15 @@ unit degree: degree, celsius, fahrenheit, c, f
 unit kelvin: kelvin, k
 bit: a bit, a little, a little bit, a touch, a tad, slightly, a notch
 fully: all the way, fully, completely
-all: all, every, every single, each, both
+all: all, every, every single, each
+both: both
 everything: everything
 house: in the house, the house, house, whole house, entire house, throughout the home, throughout the house, in the home, everywhere, in every area, in every room, the apartment
 here: here, in here, this room, this area, the room
 pronoun: it, them, that, those, these, this
-base: to base, to the base, to dock, to the dock, to its dock, to its base, to the charger, home
-filler: the, the 1, my, our, of, in, at, to, by, for, back, please, level, colour, again, inside, over
+base: to base, to the base, to dock, to the dock, to its dock, to its base, to the charger, to its charger, to the charging dock, to the charging station, to its charging station, home
+filler: the, the 1, my, our, of, in, at, to, by, for, please, colour, again, what is playing
+loose: back, level, inside, over
 aside: with, some
 `
 
@@ -128,8 +131,8 @@ type deed struct {
 
 // target is what a clause says to do it to.
 type target struct {
-	names                                 words
-	all, everything, house, here, pronoun bool
+	names                                       words
+	all, both, everything, house, here, pronoun bool
 }
 
 // clause is one command.
@@ -147,9 +150,11 @@ func (t target) said() bool {
 	return len(t.names) > 0 || t.everything || t.house || t.here || t.pronoun || t.all
 }
 
+var determiners = []string{"the", "my", "our"}
+
 // preposition says whether the "on" at i introduces a place, as in "on the first floor".
 func preposition(w words, i int) bool {
-	return slices.Contains([]string{"the", "my", "our"}, w.at(i+1)) && !slices.Contains([]string{"turn", "switch", "put", "back", "flip", "flick", "power", "pop"}, w.at(i-1))
+	return slices.Contains(determiners, w.at(i+1)) && !slices.Contains([]string{"turn", "switch", "put", "back", "flip", "flick", "power", "pop"}, w.at(i-1))
 }
 
 // tag reads w as a clause. Whatever has no other sense is part of a name. With whole set, so is any of the
@@ -193,6 +198,9 @@ func (c *clause) take(s sense, w words, i int, named, wanted bool) bool {
 		return *field == s.value
 	}
 	number, _ := strconv.ParseFloat(s.value, 64) // for the roles that have one
+	if named && slices.Contains(determiners, w.at(i-1)) && slices.Contains([]string{"way", "more", "particle", "result"}, s.role) {
+		return false // "the lower hall light"
+	}
 	switch s.role {
 	case "verb", "result":
 		return c.takeVerb(s, w, i, wanted)
@@ -230,12 +238,14 @@ func (c *clause) take(s sense, w words, i int, named, wanted bool) bool {
 		return once(&c.mode)
 	case "base":
 		return c.verb == "dock"
+	case "loose": // "back" may start a name, or be a place
+		return !named && !slices.Contains([]string{"the", "in", "out", "at"}, w.at(i-1))
 	case "aside":
 		return c.verb != "" && w.at(i+1) != "of"
 	case "":
 		return w.at(i) == "is" && c.verb == "ensure" || w.at(i) == "are" && c.verb == "ensure"
 	default:
-		flags := map[string]*bool{"bit": &c.bit, "fully": &c.fully, "all": &c.all, "everything": &c.everything, "house": &c.house, "here": &c.here, "pronoun": &c.pronoun}
+		flags := map[string]*bool{"bit": &c.bit, "fully": &c.fully, "all": &c.all, "both": &c.both, "everything": &c.everything, "house": &c.house, "here": &c.here, "pronoun": &c.pronoun}
 		if flag := flags[s.role]; flag != nil {
 			*flag, c.timed = true, c.timed || s.role == "bit" && (w.at(i-1) == "in" || w.at(i-1) == "for")
 		}
@@ -244,7 +254,7 @@ func (c *clause) take(s sense, w words, i int, named, wanted bool) bool {
 }
 
 // anywhere are the verbs that may follow their target, as in "TV pause".
-var anywhere = []string{"pause", "resume", "next", "previous", "mute", "unmute", "set"}
+var anywhere = []string{"pause", "resume", "next", "previous", "mute", "unmute", "set", "dock"}
 
 func (c *clause) takeVerb(s sense, w words, i int, wanted bool) bool {
 	switch asked := wanted || c.verb == "ensure" || c.verb == "set"; {

@@ -40,6 +40,8 @@ func (c clause) settled() (_ clause, ok bool) {
 		c.verb, c.all = "lock", c.all || len(c.names) == 0
 	}
 	switch adjusts := c.valued || c.way != 0 || c.colour != "" || c.mode != ""; {
+	case c.way != 0 && !c.valued && (c.particle == "on" || c.verb == "on"): // "turn on the dimmer"
+		return c, false
 	case c.verb == "" || c.verb == "set" || c.verb == "ensure":
 		c.verb = cmp.Or(c.particle, c.verb)
 	case c.particle == "off" && c.verb != "off":
@@ -70,7 +72,7 @@ func (c clause) action(e *home.Entity) home.Action {
 		a.Op = map[bool]home.Op{true: home.On, false: home.Off}[e.Is("off")]
 	case c.verb == "set" && domain == "scene" && c.names.String() != "scene":
 		a.Op = home.Run
-	case domain == "valve" && (c.verb == "on" || c.verb == "start"):
+	case domain == "valve" && (c.verb == "on" || c.verb == "start" || c.verb == "run"):
 		a.Op = home.Open
 	case domain == "valve" && (c.verb == "off" || c.verb == "stop"):
 		a.Op = home.Close
@@ -148,6 +150,12 @@ func (p *parser) find(c clause) found {
 		likely: func(e *home.Entity) bool {
 			return e.Domain() != "media_player" || e.Is(map[bool]string{true: "paused", false: "playing"}[c.action(e).Op == home.Resume])
 		}}
+	if recent := s; c.pronoun && len(c.names) > 0 { // "that light"
+		recent.fits = func(e *home.Entity) bool { return s.fits(e) && slices.Contains(p.Last, e) }
+		if f := p.resolve(recent); f.entities != nil {
+			return f
+		}
+	}
 	if len(c.names) > 0 || c.here || c.house || c.everything || c.all && !c.pronoun {
 		return p.resolve(s)
 	}
@@ -168,7 +176,7 @@ func (p *parser) find(c clause) found {
 		if c.verb == "resume" && p.words.has("continue") || c.verb == "previous" && p.words.has("last") {
 			return found{}
 		}
-	case heard, c.scale == "brightness" || c.scale == "warmth", usual[0] == "climate" && (c.scale != "" || c.verb != ""), c.verb == "dock" && p.words.has("base", "charger"), c.colour != "" && p.words.has("colour"):
+	case heard, c.scale == "brightness" || c.scale == "warmth", usual[0] == "climate" && (c.scale != "" || c.verb != "" || p.wanted), c.verb == "dock" && p.words.has("base", "charger"), c.colour != "" && p.words.has("colour"):
 	default:
 		return found{}
 	}
@@ -179,6 +187,7 @@ func (p *parser) find(c clause) found {
 func (p *parser) clean(c clause) (a home.Action, f found) {
 	places, rest := p.placesIn(c.names)
 	area := p.Room
+	rest = slices.DeleteFunc(rest, func(w word) bool { return w.text == "floor" })
 	if len(places) == 1 {
 		area = places[0].places[0]
 	} else if !c.here || places != nil {

@@ -61,14 +61,19 @@ type parser struct {
 }
 
 var (
-	padded = frame(`((?:(?:hey|hi|ok|okay|oh|uh|um|so|well|now|and|also|then|please|kindly|just|quickly|alright|all right|yeah|actually|go ahead and|voiceloop|computer|assistant|` +
-		`(?:can|could|would|will) you(?: mind| possibly| be able to| be so kind as to)?|(?:can|could) we|do you mind|do me a favou?r and|let us|why do not you|` +
+	padded = frame(`((?:(?:hey there|hey|hi|hello|good (?:morning|evening)|ok|okay|oh|uh|um|so|well|now|and|also|then|please|kindly|just|quickly|alright|all right|yeah|actually|go ahead and|voiceloop|computer|assistant|` +
+		`(?:can|could|would|will) you(?: mind| possibly| be able to| be so kind as to)?|(?:can|could) we|do you mind|do me a favou?r and|let us have|let us|why do not you|` +
+		`i was wondering if you could|is it possible to|it is (?:too |so |getting |a bit |really )?(?:dark|bright|hot|cold|warm|late|stuffy|loud)(?: in here)?|` +
+		`i am (?:going to bed|off to bed|going out|leaving|home|back|cold|hot|tired)|` +
 		`i (?:want|need|would like) you to|i (?:want|would like)(?: to)?|(?:can|could) i (?:get|have)|i need) )*)(.+? )` +
-		`(?:(?:please|thank|thank you|for me|for us|now|right now|right away|if you (?:would|could|can|do not mind)|(?:will|would|could|can) you|okay|too|as well|instead) )*`)
+		`(?:(?:please|thank|thank you|thank you very much|real quick|for me|for us|now|right now|right away|if you (?:would|could|can|do not mind)|(?:will|would|could|can) you|okay|too|as well|instead) )*`)
 	delayed = frame(`(?:in|after) (@ )(.+)|(.+ )(?:in|after) (@ )(?:time )?`)
 	// A sentence that ends so is still being said.
-	dangling   = frame(`.* (?:the|my|our|of|in|at|to|by|for|with|and|then|all|every|except|but) `)
-	corrected  = frame(`(.*?)(?:(?:no|wait|i mean|i meant|actually|sorry|scratch that|make that|rather) )+(.+)`)
+	dangling  = frame(`.* (?:the|my|our|of|in|at|to|by|for|with|and|then|all|every|except|but) `)
+	corrected = frame(`(.*?)(?:(?:no|wait|i mean|i meant|actually|sorry|scratch that|make that|rather) )+(.+)`)
+	// These are said again in the usual order: "have Robbie clean the hall", and "the lamp is too bright, turn it down".
+	delegated  = frame(`(?:tell|ask|have|get) ((?:the |my )?.+? )(?:to )?((?:start|stop|pause|clean|vacuum|mow|go|return|dock) .*)`)
+	complaint  = frame(`(.+ )(?:is|are) too (?:bright|dark|dim|loud|quiet|fast|slow) (?:(?:can|could) you |please )?(\w+ )(?:it|them) (.*)`)
 	excepting  = frame(`(.+ )(?:except for|except|but not|but|apart from|other than) (.+)`)
 	undoing    = frame(`undo |undo (?:that|it) |(?:put|change) (?:it|that|them) back `)
 	clockFrame = frame(`(?:what is|tell me|do you have|do you know) (?:the |today )?(?:current )?(time |date |day )(?:today )?|(?:tell me |do you know )?what (time |date |day )(?:of the week )?(?:is it|it is) (?:today )?`)
@@ -101,7 +106,7 @@ func (x *Index) Parse(text string, context Context) *Request {
 	} else if plain.match(undoing) != nil {
 		return &Request{Undo: true}
 	}
-	asked := strings.HasSuffix(strings.TrimSpace(text), "?") && !g[0].has("you", "please", "we") && !p.wanted
+	asked := strings.HasSuffix(strings.TrimSpace(text), "?") && !g[0].has("you", "please", "we", "possible") && !p.wanted
 	for _, parse := range []func() *Request{func() *Request { return p.commands(asked) }, func() *Request { return p.timer(plain) },
 		func() *Request { return p.list(plain) }, func() *Request { return p.play(plain) }, p.weather, func() *Request { return p.question(asked) }} {
 		if r := parse(); r != nil {
@@ -123,6 +128,11 @@ func (p *parser) commands(asked bool) *Request {
 		if w = w.match(padded)[2]; delay <= 0 {
 			return nil
 		}
+	}
+	if g := w.match(delegated); g != nil && len(p.only(g[1], func(e *home.Entity) bool { return e.Takes(home.Dock) }, nil).entities) > 0 {
+		w = slices.Concat(g[2], words{{text: "with"}}, g[1])
+	} else if g := w.match(complaint); g != nil {
+		w = slices.Concat(g[2], g[1], g[3])
 	}
 	last := p.Last
 	// Whisper's commas mean little, so they part clauses only if nothing else works.

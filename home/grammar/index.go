@@ -13,8 +13,8 @@ import (
 var kinds = table(`light=light lighting, fan=fan, switch=switch, switch.outlet=outlet plug socket, input_boolean=switch, lock=lock door deadbolt, cover=cover, ` +
 	`cover.blind=blind shade, cover.shade=shade blind, cover.curtain=curtain drape, cover.shutter=shutter, cover.awning=awning, cover.window=window, ` +
 	`cover.door=door, cover.gate=gate, cover.garage=garage door, valve=valve, climate=thermostat heating heat heater ac air conditioning conditioner climate, ` +
-	`media_player=media player music song track item show movie playback audio playing, media_player.tv=tv, media_player.speaker=speaker, ` +
-	`vacuum=vacuum robot cleaner hoover, lawn_mower=mower lawn mowing grass, scene=scene, script=script routine, button=button, input_button=button, ` +
+	`media_player=media player music song track item episode show movie playback audio playing, media_player.tv=tv, media_player.speaker=speaker, ` +
+	`vacuum=vacuum robot cleaner hoover vacuuming cleaning, lawn_mower=mower lawn mowing grass, scene=scene, script=script routine, button=button, input_button=button, ` +
 	`todo=list todo, humidifier=humidifier, alarm_control_panel=alarm security system, person=person people, weather=weather, sensor=sensor, binary_sensor=sensor, ` +
 	`binary_sensor.door=door, binary_sensor.garage_door=garage door, binary_sensor.window=window, binary_sensor.motion=motion, sensor.humidity=humidity, sensor.battery=battery`)
 
@@ -31,7 +31,7 @@ var generic = func() map[string]bool {
 
 // alike are words that are tried when a name's own do not fit.
 var alike = table(`lamp=light, light=lamp, couch=sofa, sofa=couch, lounge=living, hall=hallway, hallway=hall, blind=curtain, curtain=blind, shade=curtain, ` +
-	`garden=yard, yard=garden, fridge=refrigerator, refrigerator=fridge, speaker=player, tv=player, bath=bathroom, plug=switch, outlet=switch`)
+	`rear=back, back=rear, grocery=shopping, grocerie=shopping, shopping=grocery, garden=yard, yard=garden, fridge=refrigerator, refrigerator=fridge, speaker=player, tv=player, bath=bathroom, plug=switch, outlet=switch`)
 
 // Index is a catalogue's names, ready to be looked up. It may be used concurrently.
 type Index struct {

@@ -115,6 +115,7 @@ func (p *parser) resolve(s search) found {
 	s.names = slices.Clone(s.names)
 	all, loose := p.loosely(s.names, s.fits)
 	places, rest := p.placesIn(s.names)
+	s.all = s.all || s.both && len(all) == 2
 	longest := 0
 	for _, c := range all {
 		longest = max(longest, c.exact)
@@ -196,8 +197,8 @@ func (p *parser) choose(s search, all []candidate) found {
 	choices, said := entities(all), answer.match(pointing)[1]
 	for _, w := range []words{said, said[:max(0, len(said)-1)]} { // "bedroom one", or "the left one"
 		c, ok := p.tag(w, true, false)
-		if w.has("back") { // which is no filler here
-			c.names = append(c.names, word{text: "back"})
+		if w.at(len(w)-1) == "back" { // which is no filler here
+			c.names = append(c.names, w[len(w)-1])
 		}
 		if ok && c.verb == "" && !c.deed.said() && c.target.said() && (len(w) == len(said) || said.at(len(w)) == "1") {
 			c.all = len(s.names) > 0 && s.names[len(s.names)-1].plural && !slices.ContainsFunc(c.names, func(w word) bool { return generic[w.text] })

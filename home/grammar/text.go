@@ -17,7 +17,7 @@ var (
 	listing = frame(`(?:what is on|what do (?:i|we) have on|read me|read out|read|tell me what is on) (.+)`)
 	// These are games and idioms, or else are for another time. A title may start with any word.
 	unmusical = frame(`(?:.* )?(?:game|quiz|trivia|20 question|chess|with me|with us|role|pretend|along|devil advocate|i spy) .*|` +
-		`(?:a|an|it|that|something|anything|music|dead|fair|it cool|it safe|it by ear|it back) |` +
+		`the (?:next|last|previous) (?:1|song|track) .*|(?:a|an|it|that|something|anything|music|dead|fair|it cool|it safe|it by ear|it back) |` +
 		`.+ (?:if|when|whenever|unless|once|until|after|before|tomorrow|tonight|later|@|at \d+|in a (?:bit|while)|every) .*`)
 	sorted = frame(`(?:me |us )?(?:some |something |music |song )??(?:(?:the )?(song |track |album |artist |band |playlist |podcast |movie |tv show |radio station |radio )|by |some )?(.+?)(artist |album |playlist )?`)
 	sorts  = table(`song=track, band=artist, tv show=tv_show, radio station=radio`)
