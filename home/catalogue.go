@@ -30,6 +30,15 @@ type Call struct {
 	Response bool
 }
 
+// Match is what Home Assistant's templates make of a sentence. It has no intent if none fits.
+type Match struct {
+	Intent string
+	// Own says that the owner wrote the template.
+	Own     bool
+	Slots   map[string]any
+	Targets []string
+}
+
 // Catalogue is the things in a house. Only their states change.
 type Catalogue struct {
 	// Exposed are those that the assistant may use. All has the others too, by id, since a group may hold them.

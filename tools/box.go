@@ -27,7 +27,10 @@ type Box struct {
 	*settings.Control
 	// House is nil if there is no Home Assistant.
 	House home.House
-	// Reasoner and Gateway may be nil too.
+	// English says that the grammar is in the person's language.
+	English bool
+	// These may be nil too.
+	Matcher  Matcher
 	Reasoner Reasoner
 	Gateway  Gateway
 	Timers   timers.Store

@@ -52,7 +52,11 @@ func (s *Session) Offer(who chat.Who) (string, []chat.Tool) {
 // Answer has the model answer a turn. What an action came to is said by code, and not left to the model.
 func (s *Session) Answer(ctx context.Context, turn chat.Turn) error {
 	s = s.as(turn.Who)
-	if command := s.rehear(ctx, turn); command != nil {
+	command := s.match(ctx, turn.Said)
+	if command == nil {
+		command = s.rehear(ctx, turn)
+	}
+	if command != nil {
 		outcome, err := turn.Commit(asAct(command))
 		return cmp.Or(err, turn.Say(outcome.Say))
 	}

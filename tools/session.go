@@ -266,7 +266,7 @@ func (s *Session) Explain(text string) (what, needs string, targets []string) {
 	r := s.Grammar().Parse(text, s.context())
 	switch {
 	case r == nil:
-		return "It is not a command that I know, so it goes to the language model.", "", nil
+		return "It is not a command that I know, so it goes to Home Assistant's templates, and then to the language model.", "", nil
 	case r.Actions != nil:
 		for _, a := range r.Actions {
 			targets = append(targets, home.IDs(a.Entities)...)

@@ -111,6 +111,15 @@ func TestARealHome(t *testing.T) {
 			"Turn on the decorative lights", "haven't changed anything", "Activate welcome", "could open the house")
 	})
 
+	t.Run("its own sentences and other languages", func(t *testing.T) {
+		typed(t, "", "Let there be ceiling lights", "^Turned on the Ceiling Lights", "Kitchen Lights", "haven't changed")
+		eventually(t, "it to load Spanish", func() bool {
+			return strings.Contains(run(t, "Apaga Ceiling Lights\n", "--model", "fake", "--language", "es", "--text", "--no-tts", "--no-greeting"), "Turned off the Ceiling Lights")
+		})
+		typed(t, "language = 'es'", "No enciendas Ceiling Lights", "")
+		is(t, "light.ceiling_lights", "off")
+	})
+
 	t.Run("a PIN opens the door", func(t *testing.T) {
 		output := typed(t, "[home]\npin = '90210'", "Unlock the front door", "say the PIN", "nine oh two one oh", "^Unlocked", "Is it locked?", "^No", "Lock it", "^Locked")
 		if seen := output + fmt.Sprint(ollama.Requests()); strings.Contains(seen, "nine") || strings.Contains(seen, "90210") || strings.Contains(seen, os.Getenv("HA_TOKEN")) {

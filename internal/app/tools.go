@@ -46,7 +46,10 @@ func (a *App) openTools(ctx context.Context) (*toolbox, error) {
 		if client, err = hass.New(a.HomeURL, a.HomeToken); err != nil {
 			return nil, err
 		}
-		t.House = client
+		t.House, t.English = client, a.Language == "en"
+		t.Matcher = func(ctx context.Context, text, device string) (home.Match, error) {
+			return client.Match(ctx, text, a.Language, device)
+		}
 	}
 	var gateway *openclaw.Gateway
 	if a.GatewayURL != "" {

@@ -33,6 +33,8 @@ assist_pipeline:
 logger: {default: warning, logs: {homeassistant.bootstrap: info}}
 `
 
+const ownSentences = `{language: en, intents: {HassTurnOn: {data: [{sentences: ["let there be {name}"]}]}}}`
+
 // Object is a JSON object.
 type Object map[string]any
 
@@ -72,6 +74,8 @@ func StartHomeAssistant(t testing.TB, more string) *HomeAssistant {
 	h := &HomeAssistant{t: t, dir: t.TempDir()}
 	check(t, os.MkdirAll(filepath.Join(h.dir, "nofrontend", "hass_frontend"), 0o700))
 	check(t, os.WriteFile(filepath.Join(h.dir, "configuration.yaml"), []byte(strings.ReplaceAll(configuration, "DIR", h.dir)+more), 0o600))
+	check(t, os.MkdirAll(filepath.Join(h.dir, "custom_sentences", "en"), 0o700))
+	check(t, os.WriteFile(filepath.Join(h.dir, "custom_sentences", "en", "own.yaml"), []byte(ownSentences), 0o600))
 	t.Cleanup(h.Stop)
 	h.Start()
 	h.Token = h.exchange(h.Post("/api/onboarding/users", Object{"name": "Owner", "username": "owner", "password": "owner", "client_id": URL + "/", "language": "en"}).Text("auth_code"))
