@@ -20,6 +20,8 @@ const (
 	// No one says more tokens than this in a second. Scripts other than Latin come nearest.
 	tokensPerSecond = 20
 	maxTokens       = 440
+	// Few say more than this.
+	brisk = 6
 	// OpenAI's thresholds for a clip with no speech: its own token's probability, and the text's mean log probability.
 	noSpeech, unlikely = 0.6, -1.0
 )
@@ -58,10 +60,12 @@ func (m *Model) read(ctx context.Context, samples []float32, window int, before 
 		tokens = append(tokens, token)
 		// In the full window, repetition is believed for as long as the clip has time for it.
 		if period := loop(tokens); len(tokens) >= limit || period > 0 && window < fullWindow {
+			// A whole sentence twice, in a clip with no time for that, is sure to have been said once.
+			once := period >= loopTokens && 2*period == len(tokens) && len(tokens)*audio.MicRate > brisk*len(samples)
 			for period > 0 && repeats(tokens, period) > 1 {
 				tokens = tokens[:len(tokens)-period]
 			}
-			return reading{tokens, true}, nil
+			return reading{tokens, !once}, nil
 		}
 	}
 	if silent && logProbability/float64(len(tokens)+1) < unlikely {
