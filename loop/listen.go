@@ -41,6 +41,9 @@ type utterance struct {
 	ended  time.Time // when that arrived
 	pause  *pause    // nil while the person is speaking
 
+	identity     *identity
+	unidentified bool // a failure has been reported
+
 	awake     bool   // it needs no wake phrase
 	continues bool   // it goes on from the turn that is being answered
 	amends    *reply // whose command it may go on from
@@ -86,6 +89,9 @@ func (c *conversation) hear(frame Frame) {
 	if u.energy += level * level * float64(len(frame.Samples)); u.pause != nil {
 		u.pause.abandon()
 		u.pause, u.judged = nil, false
+	}
+	if micTime(u.length) >= identifyFrom {
+		c.identify(u)
 	}
 	if spare := micSamples(shortestPiece); micTime(u.tail) > longestTail {
 		tail := last(u.sound, u.tail)

@@ -38,10 +38,6 @@ type pause struct {
 	began  time.Time
 	tail   *piece
 	reply  *reply
-	// who is speaking, once identifying is done.
-	who         chat.Who
-	took        func()
-	identifying bool
 
 	judging, finished bool
 	nextJudgement     time.Duration
@@ -60,7 +56,7 @@ func (c *conversation) beginPause() {
 	if u.pause = p; micTime(u.voiced) >= shortestSpeech {
 		p.tail = c.transcribe(p.ctx, last(u.sound, u.tail))
 	}
-	c.identify(p, u.sound)
+	c.identify(u)
 }
 
 func (c *conversation) settled() bool { return micTime(c.speech.quiet) >= settledPause }
@@ -100,8 +96,8 @@ func (c *conversation) consider(quiet time.Duration) bool {
 	heard, whole := u.transcript()
 	text, addressed := c.addressed(heard)
 	var amended *chat.Command
-	who := u.pause.who
-	if whole = whole && !u.pause.identifying; whole && u.amends != nil && !who.Other && text != "" && !turn.IsBackchannel(text) {
+	who := u.identity.who
+	if whole = whole && u.identity.done; whole && u.amends != nil && !who.Other && text != "" && !turn.IsBackchannel(text) {
 		amended = u.amends.command.Amend(c.conceal(text), who)
 	}
 	switch {
@@ -140,7 +136,7 @@ func (c *conversation) consider(quiet time.Duration) bool {
 	} else {
 		r = c.prepare(turn.Join(u.earlier, text), who)
 	}
-	r.took = u.pause.took
+	r.took = u.identity.took
 	r.joined, r.spoken, r.paused, r.level = u.earlier != "" || amended != nil, u.ended, u.pause.began, u.level()
 	if r.command != nil && (r.command.Wait > 0 || r.command.Eager) {
 		r.grace = r.command.Wait

@@ -87,7 +87,7 @@ func (c *conversation) overheard(text string) bool {
 		c.echo.since = 0
 	}
 	// A new voice that is not one of the household's is most often a television's.
-	return u.echoes || u.level() < faint*c.wake.level || c.wake.turns > 0 && u.pause.who.Other && u.pause.who.Name == ""
+	return u.echoes || u.level() < faint*c.wake.level || c.wake.turns > 0 && u.identity.who.Other && u.identity.who.Name == ""
 }
 
 func (u *utterance) level() float64 { return math.Sqrt(u.energy / float64(max(1, u.voiced))) }
