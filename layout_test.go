@@ -8,11 +8,11 @@ import (
 )
 
 func TestStagesImportNeitherEachOtherNorTheLoop(t *testing.T) {
-	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, "./...").Output()
+	out, err := exec.Command("go", "list", "-f", `{{if ne .Name "main"}}{{.ImportPath}} {{join .Deps " "}}{{end}}`, "./...").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
-	stages := []string{"aec", "vad", "turn", "stt", "llm", "tts", "soul", "home"}
+	stages := []string{"aec", "vad", "turn", "stt", "llm", "tts", "soul", "home", "speaker"}
 	top := func(path string) string {
 		rest, _ := strings.CutPrefix(path, "voiceloop/")
 		return strings.Split(rest, "/")[0]

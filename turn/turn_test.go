@@ -80,3 +80,9 @@ func TestFarewells(t *testing.T) {
 		}
 	}
 }
+
+func TestAskingWhatSomethingIsLikeIsWhole(t *testing.T) {
+	if Grace("What is the weather like?") != 0 || Grace("Tell me about something like") == 0 {
+		t.Error("only the second dangles")
+	}
+}

@@ -49,6 +49,7 @@ var (
 	// These verbs want an object, unless the question began with it: "how many legs does it have?"
 	transitive = ending(`is|are|was|were|have|has|means?|called|named|needs?|wants?|thinking|says|get|make|find|set|add|explain|` +
 		`recommend|suggest|start|begin|try`)
+	whatLike      = regexp.MustCompile(`^what(?:'s| is| was) the \S+ like$`)
 	frontedObject = regexp.MustCompile(`\b(?:what|which|who|where|how many|how much) \S+ \S`)
 	asking        = regexp.MustCompile(`(?i)^(?:what|which|who|why|how)\b[^.!?]*\.?$`)
 	// A statement has its subject first or after a short lead-in, and asks for nothing.
@@ -69,7 +70,7 @@ func Grace(text string) time.Duration {
 	switch {
 	case dangles.MatchString(words):
 		return longGrace
-	case mayDangle.MatchString(words), transitive.MatchString(words) && !frontedObject.MatchString(words),
+	case mayDangle.MatchString(words) && !whatLike.MatchString(words), transitive.MatchString(words) && !frontedObject.MatchString(words),
 		strings.HasSuffix(text, "..."), strings.HasSuffix(text, ","), strings.HasSuffix(text, "-"):
 		return shortGrace
 	}
