@@ -61,9 +61,9 @@ func (s *Session) Answer(ctx context.Context, turn chat.Turn) error {
 		return cmp.Or(err, turn.Say(outcome.Say))
 	}
 	messages, made := slices.Clip(turn.Messages), map[string]bool{}
-	watchful := s.House != nil
+	watchful, ordered := s.House != nil, s.Grammar().Orders(turn.Said)
 	for range mostRounds {
-		h := &honesty{say: turn.Say, mentions: s.Grammar().Mentions, ordered: s.Grammar().Orders(turn.Said)}
+		h := &honesty{say: turn.Say, mentions: s.Grammar().Mentions, ordered: ordered}
 		say := h.write
 		if !watchful {
 			say = turn.Say

@@ -202,7 +202,6 @@ func (a *App) withHome(ctx context.Context, work func(*hass.Client) error) error
 		return err
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	first := make(chan error, 1)
 	var running sync.WaitGroup
 	defer running.Wait()
