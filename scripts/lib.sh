@@ -13,6 +13,8 @@ die() {
 
 have() { command -v "$1" >/dev/null 2>&1; }
 
+mac() { [ "$(uname -s)" = Darwin ]; }
+
 # shown prints a command and then runs it.
 shown() {
 	say "$*"
@@ -58,7 +60,6 @@ conda_prefix() {
 		case $(uname -sm) in
 		"Linux x86_64") platform=linux-64 ;;
 		"Linux aarch64") platform=linux-aarch64 ;;
-		"Darwin x86_64") platform=osx-64 ;;
 		"Darwin arm64") platform=osx-arm64 ;;
 		*) die "conda-forge has no builds for $(uname -sm)" ;;
 		esac
