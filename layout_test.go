@@ -7,6 +7,12 @@ import (
 	"testing"
 )
 
+func TestEveryPackageSaysWhatItIsFor(t *testing.T) {
+	if out, err := exec.Command("go", "list", "-f", "{{if not .Doc}}{{.ImportPath}}{{end}}", "./...").Output(); err != nil || len(out) > 0 {
+		t.Error(string(out), err)
+	}
+}
+
 func TestStagesImportNeitherEachOtherNorTheLoop(t *testing.T) {
 	out, err := exec.Command("go", "list", "-f", `{{if ne .Name "main"}}{{.ImportPath}} {{join .Deps " "}}{{end}}`, "./...").Output()
 	if err != nil {

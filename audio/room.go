@@ -3,6 +3,8 @@ package audio
 import (
 	"context"
 	"time"
+
+	"voiceloop/internal/wait"
 )
 
 // Listener is told what a speaker played and a microphone heard, at MicRate and in the order it
@@ -26,10 +28,8 @@ func (r Room) Run(ctx context.Context, player *Player, listener Listener) error 
 	heard, played := make([]float32, Samples(block, MicRate)), make([]float32, Samples(block, SpeakerRate))
 	resampler := NewResampler(SpeakerRate, MicRate)
 	for due := time.Now().Add(block); ; due = due.Add(block) {
-		select {
-		case <-ctx.Done():
+		if !wait.Sleep(ctx, time.Until(due)) {
 			return nil
-		case <-time.After(time.Until(due)):
 		}
 		player.Fill(played)
 		if r.Speaker != nil {

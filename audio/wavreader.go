@@ -132,7 +132,7 @@ func (r *Reader) Read(samples []float32) (int, error) {
 }
 
 // OpenWAV opens a file for reading. The caller closes the file.
-func OpenWAV(path string) (*Reader, io.Closer, error) {
+func OpenWAV(path string) (*Reader, *os.File, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, nil, err

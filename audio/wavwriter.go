@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"os"
+
+	"voiceloop/internal/disk"
 )
 
 const headerSize = 44
@@ -20,7 +22,7 @@ type Writer struct {
 func CreateWAV(path string, rate, channels int) (*Writer, error) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
-		return nil, err
+		return nil, disk.Advise(err)
 	}
 	w := &Writer{file: file, format: wavFormat{wavIntegers, uint16(channels), uint32(rate), uint32(2 * channels * rate), uint16(2 * channels), 16}}
 	return w, w.Write(nil)
@@ -33,7 +35,7 @@ func (w *Writer) Write(samples []float32) error {
 		return fmt.Errorf("%s is full: a WAV file holds 4 GB", w.file.Name())
 	}
 	if _, err := w.file.WriteAt(data, headerSize+w.size); err != nil {
-		return err
+		return disk.Advise(err)
 	}
 	w.size += int64(len(data))
 	header := binary.LittleEndian.AppendUint32([]byte("RIFF"), uint32(headerSize-8+w.size))
@@ -42,7 +44,7 @@ func (w *Writer) Write(samples []float32) error {
 		return err
 	}
 	_, err = w.file.WriteAt(binary.LittleEndian.AppendUint32(append(header, "data"...), uint32(w.size)), 0)
-	return err
+	return disk.Advise(err)
 }
 
 // Close closes the file.

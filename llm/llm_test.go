@@ -16,17 +16,11 @@ import (
 
 	"voiceloop/internal/chat"
 	"voiceloop/internal/fake"
+	"voiceloop/internal/rig"
 	"voiceloop/models"
 )
 
 var options = Options{Context: 2048, MaxTokens: 30, Temperature: 0.5, Patience: time.Minute}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func reply(t *testing.T, m *Model, said string) (string, error) {
 	var text strings.Builder
@@ -77,7 +71,7 @@ func TestAFaultCostsOneTurn(t *testing.T) {
 	fake.NewOllama(t, func(said string) []string { return script[said] })
 	impatient := options
 	impatient.Patience = 500 * time.Millisecond
-	m := must(must(Connect(t.Context(), t.TempDir())).Load(t.Context(), "fake", impatient))
+	m := rig.Must(rig.Must(Connect(t.Context(), t.TempDir())).Load(t.Context(), "fake", impatient))
 	for cause := range script {
 		if text, err := reply(t, m, cause); cause != "fine" && (err == nil || !strings.Contains(err.Error(), cause) || strings.Contains(text, "{")) {
 			t.Errorf("%s: said %q, and then %v", cause, text, err)
@@ -90,9 +84,9 @@ func TestAFaultCostsOneTurn(t *testing.T) {
 
 func TestModelStaysLoadedUntilClosed(t *testing.T) {
 	server := fake.NewOllama(t, func(string) []string { return []string{"{}"} })
-	m := must(must(Connect(t.Context(), t.TempDir())).Load(t.Context(), "fake", options))
-	must(reply(t, m, "Hello"))
-	must(m.Ask(t.Context(), nil, nil))
+	m := rig.Must(rig.Must(Connect(t.Context(), t.TempDir())).Load(t.Context(), "fake", options))
+	rig.Must(reply(t, m, "Hello"))
+	rig.Must(m.Ask(t.Context(), nil, nil))
 	if err := m.Prime(t.Context(), nil); err != nil {
 		t.Fatal(err)
 	}
@@ -109,7 +103,7 @@ func TestModelStaysLoadedUntilClosed(t *testing.T) {
 func TestCloudIsRefusedBeforeAnyWords(t *testing.T) {
 	server := fake.NewOllama(t, nil)
 	server.RemoteHost = "https://cloud.invalid"
-	s := must(Connect(t.Context(), t.TempDir()))
+	s := rig.Must(Connect(t.Context(), t.TempDir()))
 	_, err := s.Load(t.Context(), "fake", options)
 	problems := []error{err}
 	for _, name := range []string{"gemma4:31b-cloud", "Kimi:CLOUD"} {
@@ -140,7 +134,7 @@ func TestChoosesWhatIsInstalled(t *testing.T) {
 		}
 	}
 	fake.NewOllama(t, nil)
-	_, err := must(Connect(t.Context(), t.TempDir())).Choose(t.Context(), Choice{Name: "fakee", Store: &models.Store{Progress: io.Discard}})
+	_, err := rig.Must(Connect(t.Context(), t.TempDir())).Choose(t.Context(), Choice{Name: "fakee", Store: &models.Store{Progress: io.Discard}})
 	if err == nil || !strings.Contains(err.Error(), `did you mean "fake"`) {
 		t.Errorf("got %v", err)
 	}
@@ -149,11 +143,11 @@ func TestChoosesWhatIsInstalled(t *testing.T) {
 func TestPrivateOllamaWithTheStarter(t *testing.T) {
 	t.Setenv("OLLAMA_HOST", fake.ClosedPort())
 	t.Setenv("OLLAMA_MODELS", t.TempDir())
-	s := must(Connect(t.Context(), t.TempDir()))
+	s := rig.Must(Connect(t.Context(), t.TempDir()))
 	defer s.Close()
 	// A store with the starter's files, in which Gemma has not been tried.
-	real, store := must(models.NewStore(io.Discard)), &models.Store{Dir: t.TempDir(), Progress: io.Discard}
-	must(real.GetAll(t.Context(), models.Starter...))
+	real, store := rig.Must(models.NewStore(io.Discard)), &models.Store{Dir: t.TempDir(), Progress: io.Discard}
+	rig.Must(real.GetAll(t.Context(), models.Starter...))
 	if err := os.Symlink(filepath.Join(real.Dir, "HuggingFaceTB"), filepath.Join(store.Dir, "HuggingFaceTB")); err != nil {
 		t.Fatal(err)
 	}
@@ -163,17 +157,17 @@ func TestPrivateOllamaWithTheStarter(t *testing.T) {
 		return false
 	}}
 	for range 2 {
-		if name := must(s.Choose(t.Context(), choice)); name != Starter || len(questions) != 1 || !strings.Contains(questions[0], " GB") {
+		if name := rig.Must(s.Choose(t.Context(), choice)); name != Starter || len(questions) != 1 || !strings.Contains(questions[0], " GB") {
 			t.Fatalf("chose %q after asking %q", name, questions)
 		}
 	}
 	exact := options
 	exact.Temperature = 0
-	m := must(s.Load(t.Context(), Starter, exact))
-	if text := must(reply(t, m, "What is the capital of France?")); !strings.Contains(text, "Paris") {
+	m := rig.Must(s.Load(t.Context(), Starter, exact))
+	if text := rig.Must(reply(t, m, "What is the capital of France?")); !strings.Contains(text, "Paris") {
 		t.Errorf("said %q", text)
 	}
-	if status := must(s.client.CloudStatusExperimental(t.Context())); !status.Cloud.Disabled {
+	if status := rig.Must(s.client.CloudStatusExperimental(t.Context())); !status.Cloud.Disabled {
 		t.Error("its cloud is on")
 	}
 
@@ -181,7 +175,7 @@ func TestPrivateOllamaWithTheStarter(t *testing.T) {
 	if _, err := reply(t, m, "Hello?"); err == nil {
 		t.Error("a dead server answered")
 	}
-	if text := must(reply(t, m, "What is the capital of France?")); !strings.Contains(text, "Paris") {
+	if text := rig.Must(reply(t, m, "What is the capital of France?")); !strings.Contains(text, "Paris") {
 		t.Errorf("after a restart it said %q", text)
 	}
 	if s.Close(); s.ping(t.Context()) == nil {

@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/ollama/ollama/api"
@@ -103,7 +104,8 @@ func recast[T any](from any) (to T) {
 
 // stream makes a request and calls got with each piece of the answer.
 func (m *Model) stream(ctx context.Context, request *api.ChatRequest, patience time.Duration, got func(api.Message) error) error {
-	if err := m.server.ensure(ctx); err != nil {
+	restarted, err := m.server.ensure(ctx)
+	if err != nil {
 		return err
 	}
 	watched, cancel := context.WithCancel(ctx)
@@ -111,7 +113,7 @@ func (m *Model) stream(ctx context.Context, request *api.ChatRequest, patience t
 	stalled := time.AfterFunc(patience, cancel)
 	defer stalled.Stop()
 	done := false
-	err := m.server.client.Chat(watched, request, func(r api.ChatResponse) error {
+	err = m.server.client.Chat(watched, request, func(r api.ChatResponse) error {
 		stalled.Stop()
 		defer stalled.Reset(patience)
 		done = r.Done
@@ -126,12 +128,17 @@ func (m *Model) stream(ctx context.Context, request *api.ChatRequest, patience t
 		m.toolless.Store(true)
 		request.Tools = nil
 		return m.stream(ctx, request, patience, got)
+	case m.server.Private && errors.Is(err, syscall.ECONNREFUSED) && !restarted:
+		m.server.Close()
+		return m.stream(ctx, request, patience, got)
 	case watched.Err() != nil:
 		err = fmt.Errorf("it was silent for %v; if it is only slow, raise --model-timeout", patience)
 		m.server.Close()
 	case unreachable, err == nil:
 		err = cmp.Or(err, errors.New("its answer broke off"))
-		m.server.Close()
+		if m.server.Close(); !m.server.Private {
+			err = fmt.Errorf("%w; see that Ollama is running", err)
+		}
 	}
 	return fmt.Errorf("the model %s on Ollama at %s failed: %w", m.Name, m.server.URL.Host, err)
 }

@@ -20,11 +20,10 @@ import (
 	"github.com/ollama/ollama/api"
 	"github.com/ollama/ollama/envconfig"
 
+	"voiceloop/internal/bundle"
+	"voiceloop/internal/disk"
 	"voiceloop/internal/janitor"
 )
-
-// bundled is the Ollama that the build installed for machines with none. The linker sets it.
-var bundled string
 
 const answerLimit, startLimit = 2 * time.Second, 30 * time.Second
 
@@ -81,7 +80,8 @@ func Connect(ctx context.Context, home string) (*Server, error) {
 	if err := probe.Close(); err != nil {
 		return nil, err
 	}
-	return s, s.ensure(ctx)
+	_, err = s.ensure(ctx)
+	return s, err
 }
 
 func (s *Server) ping(ctx context.Context) error {
@@ -91,25 +91,29 @@ func (s *Server) ping(ctx context.Context) error {
 	return err
 }
 
-// ensure starts a private server that is not running.
-func (s *Server) ensure(ctx context.Context) error {
+// ensure starts a private server that is not running, and says whether it had to.
+func (s *Server) ensure(ctx context.Context) (started bool, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.Private || s.process != nil {
-		return nil
+		return false, nil
 	}
+	return true, s.start(ctx)
+}
+
+func (s *Server) start(ctx context.Context) error {
 	program, err := exec.LookPath("ollama")
 	if err != nil {
-		if program, err = exec.LookPath(bundled); err != nil {
-			return errors.New("no Ollama is running or installed; run make setup, or get it from ollama.com")
+		if program, err = exec.LookPath(bundle.Path("ollama/bin/ollama")); err != nil {
+			return errors.New("no Ollama answers at OLLAMA_HOST, and none is installed here; start it, or get it from ollama.com")
 		}
 	}
 	if err := os.MkdirAll(s.home, 0o700); err != nil {
-		return err
+		return disk.Advise(err)
 	}
 	log, err := os.Create(filepath.Join(s.home, "server.log"))
 	if err != nil {
-		return err
+		return disk.Advise(err)
 	}
 	defer log.Close()
 	library := envconfig.Models()

@@ -63,14 +63,14 @@ func (c *conversation) perform(r *reply, act chat.Act, then func(chat.Outcome)) 
 			if r.acting = false; outcome.Deeds != nil {
 				r.deeds = strings.TrimSpace(r.deeds + " " + outcome.Say)
 			}
+			if outcome.Later != nil {
+				c.think(outcome.Later, r.who, c.reply == r)
+			}
 			if c.reply != r {
 				if outcome.Deeds != nil && outcome.Say != "" {
 					c.history.messages = append(c.history.messages, chat.Message{Role: chat.Assistant, Content: outcome.Say, Audience: r.who.Audience()})
 				}
 				return
-			}
-			if outcome.Later != nil {
-				c.think(outcome.Later, r.who)
 			}
 			if outcome.Next != nil {
 				r.next, c.wake.last = outcome.Next, false

@@ -9,6 +9,7 @@ import (
 
 	"voiceloop/audio"
 	"voiceloop/internal/chat"
+	"voiceloop/internal/wait"
 )
 
 const (
@@ -100,10 +101,7 @@ func (r *reply) update(first *time.Time, change func()) {
 	}
 	if change(); first.IsZero() {
 		*first = time.Now()
-		select {
-		case r.poke <- struct{}{}:
-		default:
-		}
+		wait.Poke(r.poke)
 	}
 }
 
@@ -124,10 +122,7 @@ func (r *reply) Play(samples []float32) error {
 		r.flush()
 	})
 	for r.ctx.Err() == nil && r.Lead() > lookAhead {
-		select {
-		case <-time.After(lookAhead / 20):
-		case <-r.ctx.Done():
-		}
+		wait.Sleep(r.ctx, lookAhead/20)
 	}
 	return r.ctx.Err()
 }

@@ -15,15 +15,17 @@ type thought struct {
 }
 
 // think starts one, in place of any other. If the person moves on, its answer goes only into their history.
-func (c *conversation) think(later chat.Act, who chat.Who) {
+func (c *conversation) think(later chat.Act, who chat.Who, awaited bool) {
 	if c.thinking != nil {
 		c.thinking.cancel()
 	}
 	t := &thought{who: who}
 	var ctx context.Context
 	ctx, t.cancel = context.WithCancel(c.ctx)
-	c.thought, c.thinking, c.wake.last = t, t, false
-	c.tellAnswering()
+	if c.thought, c.thinking = nil, t; awaited {
+		c.thought, c.wake.last = t, false
+		c.tellAnswering()
+	}
 	c.spawn(ctx, func() func() {
 		outcome := later(ctx)
 		return func() {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"os"
 	"strings"
@@ -35,6 +36,8 @@ func (s *Store) download(ctx context.Context, f File, part string) (err error) {
 		var again bool
 		if again, err = s.resume(ctx, f, part); err == nil || ctx.Err() != nil {
 			return cmp.Or(ctx.Err(), err)
+		} else if _, local := errors.AsType[*fs.PathError](err); local {
+			return err
 		} else if !again {
 			break
 		}

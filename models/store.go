@@ -7,12 +7,16 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"hash"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
+
+	"voiceloop/internal/disk"
+	"voiceloop/internal/textfile"
 
 	"github.com/gofrs/flock"
 )
@@ -43,7 +47,7 @@ func NewStore(progress io.Writer) (*Store, error) {
 
 // Get returns where f is, having downloaded it if need be.
 func (s *Store) Get(ctx context.Context, f File) (string, error) {
-	return s.Derive(ctx, filepath.Join(f.Repo, f.Path), func(part string) error { return s.download(ctx, f, part) })
+	return s.make(ctx, filepath.Join(f.Repo, f.Path), f.SHA256, func(part string) error { return s.download(ctx, f, part) })
 }
 
 // GetAll is Get for several files. It stops at the first that fails.
@@ -58,46 +62,60 @@ func (s *Store) GetAll(ctx context.Context, files ...File) ([]string, error) {
 	return paths, nil
 }
 
-// Derive returns the path of the named file. If it is missing, build first writes it under another
+// Derive returns the path of the named file. If it is missing or damaged, build first writes it under another
 // name, where an earlier attempt may have left a beginning. Processes that want the same file take turns.
 func (s *Store) Derive(ctx context.Context, name string, build func(part string) error) (string, error) {
+	return s.make(ctx, name, "", build)
+}
+
+// make is Derive for a file whose SHA-256 may be known.
+func (s *Store) make(ctx context.Context, name, sum string, build func(part string) error) (string, error) {
 	path := filepath.Join(s.Dir, name)
-	if exists(path) {
-		return path, nil
+	switch err := s.check(path, sum); {
+	case !errors.Is(err, errDamaged) && !errors.Is(err, fs.ErrNotExist):
+		return path, err
+	case s.Offline:
+		return "", fmt.Errorf("%s is missing or damaged; run voiceloop setup", path)
 	}
-	if s.Offline {
-		return "", fmt.Errorf("%s is missing; run make setup", path)
-	}
+	return path, disk.Advise(s.replace(ctx, path, sum, build))
+}
+
+func (s *Store) replace(ctx context.Context, path, sum string, build func(part string) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return "", err
+		return err
 	}
 	lock := flock.New(path + ".lock")
 	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
-		return "", err
+		return fmt.Errorf("%s is missing or damaged, and cannot be made: %w", path, err)
 	}
 	defer lock.Close()
-	if exists(path) {
-		return path, nil
+	if err := s.check(path, sum); err == nil {
+		return nil
+	} else if errors.Is(err, errDamaged) {
+		if err := s.setAside(path); err != nil {
+			return err
+		}
 	}
 	if err := build(path + ".part"); err != nil {
-		return "", err
+		return err
 	}
 	part, err := os.Open(path + ".part")
 	if err != nil {
-		return "", err
+		return err
 	}
-	if err := errors.Join(part.Sync(), part.Close()); err != nil {
-		return "", err
+	seal, err := crc(part.Name())
+	if err := errors.Join(err, part.Sync(), part.Close(), textfile.Write(path+sealSuffix, seal)); err != nil {
+		return err
 	}
 	if err := os.Rename(part.Name(), path); err != nil {
-		return "", err
+		return err
 	}
-	return path, os.Remove(lock.Path())
+	return os.Remove(lock.Path())
 }
 
-// Has says whether all the named files are there.
+// Has says whether all the named files are there and whole.
 func (s *Store) Has(names ...string) bool {
-	return !slices.ContainsFunc(names, func(name string) bool { return !exists(filepath.Join(s.Dir, name)) })
+	return !slices.ContainsFunc(names, func(name string) bool { return s.check(filepath.Join(s.Dir, name), "") != nil })
 }
 
 // Adopt takes in every file under dir that has the checksum of a model, and returns how many there were.
@@ -115,7 +133,7 @@ func (s *Store) Adopt(ctx context.Context, dir string) (count int, err error) {
 			return err
 		}
 		for _, f := range known[sum] {
-			if _, err := s.Derive(ctx, filepath.Join(f.Repo, f.Path), func(part string) error { return copyFile(part, path) }); err != nil {
+			if _, err := s.make(ctx, filepath.Join(f.Repo, f.Path), sum, func(part string) error { return copyFile(part, path) }); err != nil {
 				return err
 			}
 		}
@@ -125,31 +143,16 @@ func (s *Store) Adopt(ctx context.Context, dir string) (count int, err error) {
 	return count, err
 }
 
-// Damaged returns the paths of the stored files that no longer have their checksums.
-func (s *Store) Damaged() (paths []string) {
-	for _, f := range pinned() {
-		path := filepath.Join(s.Dir, f.Repo, f.Path)
-		if sum, _ := checksum(path); exists(path) && sum != f.SHA256 {
-			paths = append(paths, path)
-		}
-	}
-	return paths
-}
+func checksum(path string) (string, error) { return digest(path, sha256.New()) }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
-func checksum(path string) (string, error) {
+func digest(path string, sum hash.Hash) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
-	hash := sha256.New()
-	_, err = io.Copy(hash, file)
-	return hex.EncodeToString(hash.Sum(nil)), err
+	_, err = io.Copy(sum, file)
+	return hex.EncodeToString(sum.Sum(nil)), err
 }
 
 func copyFile(to, from string) error {

@@ -25,6 +25,9 @@ import (
 
 var hubName = regexp.MustCompile(`^\w[\w.-]*/\w[\w.-]*$`)
 
+// WhisperSizes returns the names of OpenAI's own.
+func WhisperSizes() []string { return slices.Sorted(maps.Keys(whisperSizes)) }
+
 // Whisper returns a file that whisper.cpp loads. name is such a file, or else a size or a repository
 // on the hub, which is imported. Those two may end in :f16, :q8_0 or :q4_0.
 func (s *Store) Whisper(ctx context.Context, name string) (string, error) {
@@ -33,7 +36,7 @@ func (s *Store) Whisper(ctx context.Context, name string) (string, error) {
 	}
 	model, format, _ := strings.Cut(name, ":")
 	format = cmp.Or(strings.ToLower(format), "q8_0")
-	files, sizes := whisperSizes[strings.ToLower(model)], slices.Sorted(maps.Keys(whisperSizes))
+	files, sizes := whisperSizes[strings.ToLower(model)], WhisperSizes()
 	for _, size := range whisperSizes {
 		if size[0].Repo == model {
 			files = size

@@ -3,7 +3,6 @@ package satellite
 import (
 	"context"
 	"crypto/subtle"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -13,8 +12,6 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
-
-	"voiceloop/loop"
 )
 
 const (
@@ -32,13 +29,6 @@ func (s Secret) Is(text string) bool { return subtle.ConstantTimeCompare([]byte(
 
 func (s Secret) borneBy(r *http.Request) bool {
 	return s.Is(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
-}
-
-// Announcement is the body of POST /announce.
-type Announcement struct {
-	loop.Announcement
-	// To is a device's name, a room, or "all".
-	To string `json:"to"`
 }
 
 // Routes returns the health, metrics and announcement routes, for a protocol to add its own to.
@@ -63,11 +53,9 @@ func (h *Hub) Routes(secret Secret) *http.ServeMux {
 }
 
 func (h *Hub) health(w http.ResponseWriter, _ *http.Request) {
-	select {
-	case <-h.draining:
+	if h.draining.Err() != nil {
 		http.Error(w, "stopping", http.StatusServiceUnavailable)
 		return
-	default:
 	}
 	select {
 	case <-h.ready:
@@ -75,23 +63,6 @@ func (h *Hub) health(w http.ResponseWriter, _ *http.Request) {
 	default:
 		http.Error(w, "loading", http.StatusServiceUnavailable)
 	}
-}
-
-func (h *Hub) announce(w http.ResponseWriter, r *http.Request) {
-	var a Announcement
-	if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, longestAnnouncement)).Decode(&a); err != nil || a.To == "" || strings.TrimSpace(a.Text) == "" {
-		http.Error(w, `send up to 16 KiB of JSON, such as {"to":"kitchen","text":"Dinner is ready."}`, http.StatusBadRequest)
-		return
-	}
-	ctx, cancel := context.WithTimeout(r.Context(), announceWait)
-	defer cancel()
-	told, err := h.Announce(ctx, a.To, a.Announcement)
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusConflict)
-		return
-	}
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(map[string][]string{"devices": told}) // the caller may have gone
 }
 
 // Serve answers HTTP on listener until ctx ends.

@@ -17,7 +17,6 @@ import (
 
 	"voiceloop/audio"
 	"voiceloop/internal/settings"
-	"voiceloop/internal/suggest"
 	"voiceloop/loop"
 )
 
@@ -41,10 +40,10 @@ type Hub struct {
 	*Journal
 	settings *settings.Network
 	stages   Stages
-	// These are closed when the stages are loaded, and when the server is about to stop.
-	ready, draining chan struct{}
-	drained         sync.Once
-	awake           atomic.Int32 // visits
+	ready    chan struct{} // is closed when the stages are loaded
+	draining context.Context
+	drain    context.CancelFunc
+	awake    atomic.Int32 // visits
 
 	mu    sync.Mutex
 	seats map[string]*Seat
@@ -52,7 +51,9 @@ type Hub struct {
 
 // NewHub returns a hub whose callers wait until Open.
 func NewHub(network *settings.Network, log *slog.Logger) *Hub {
-	return &Hub{Journal: newJournal(log, network.Transcripts), settings: network, ready: make(chan struct{}), draining: make(chan struct{}), seats: map[string]*Seat{}}
+	h := &Hub{Journal: newJournal(log, network.Transcripts), settings: network, ready: make(chan struct{}), seats: map[string]*Seat{}}
+	h.draining, h.drain = context.WithCancel(context.Background())
+	return h
 }
 
 // Open starts to let callers in.
@@ -83,7 +84,7 @@ const (
 )
 
 // The bounds of a Trial.
-const TrialFollowUp, TrialTurns = 6 * time.Second, 2
+const trialFollowUp, trialTurns = 6 * time.Second, 2
 
 // Caller is who has connected. One with no name is known by its address.
 type Caller struct {
@@ -96,9 +97,6 @@ type Caller struct {
 
 // ErrFull is the refusal of a caller past the limit.
 var ErrFull = errors.New("the server has all the devices that max-devices allows")
-
-// ErrAbsent is the failure of an announcement that has nowhere to go.
-var ErrAbsent = errors.New("no connected device has the name or room")
 
 var errStopping = errors.New("the server is stopping")
 
@@ -145,10 +143,8 @@ func (h *Hub) identify(caller Caller) (_ Caller, named bool) {
 func (h *Hub) take(ctx context.Context, caller Caller, named bool) (_ *Seat, leaving <-chan struct{}, _ error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	select {
-	case <-h.draining:
+	if h.draining.Err() != nil {
 		return nil, nil, errStopping
-	default:
 	}
 	name := caller.Name
 	key := func() string {
@@ -208,49 +204,13 @@ func (h *Hub) drop(key string) {
 	delete(h.seats, key)
 }
 
-// Announce has every connected device with that name or room, or "all" of them, say something once
-// it is free. It returns the names of those that have begun to.
-func (h *Hub) Announce(ctx context.Context, where string, announcement loop.Announcement) ([]string, error) {
-	var names, told []string
-	var wait sync.WaitGroup
-	h.mu.Lock()
-	matched := false
-	for _, seat := range h.held() {
-		if seat.Use > Trial {
-			continue
-		}
-		if names = append(names, seat.Name); strings.EqualFold(where, seat.Name) || strings.EqualFold(where, seat.Room) || where == "all" {
-			left := seat.left
-			matched = true
-			wait.Go(func() {
-				select {
-				case seat.news <- announcement:
-					h.mu.Lock()
-					defer h.mu.Unlock()
-					told = append(told, seat.Name)
-				case <-left:
-				case <-ctx.Done():
-				}
-			})
-		}
-	}
-	h.mu.Unlock()
-	switch wait.Wait(); {
-	case !matched:
-		return nil, fmt.Errorf("%w %q%s (reflashed devices connect only while they are awake)", ErrAbsent, where, suggest.Hint(where, names))
-	case told == nil:
-		return nil, fmt.Errorf("%q stayed busy, or went away", where)
-	}
-	return told, nil
-}
-
-// Draining is closed when the server is about to stop.
-func (h *Hub) Draining() <-chan struct{} { return h.draining }
+// Draining ends when the server is about to stop.
+func (h *Hub) Draining() context.Context { return h.draining }
 
 // Drain lets no more callers in, and waits until those that are here have left, or ctx ends.
 func (h *Hub) Drain(ctx context.Context) {
 	h.mu.Lock()
-	h.drained.Do(func() { close(h.draining) })
+	h.drain()
 	var leaving []chan struct{}
 	for _, seat := range h.held() {
 		leaving = append(leaving, seat.left)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"voiceloop/audio"
+	"voiceloop/internal/wait"
 )
 
 // Format is how a device takes sound.
@@ -55,10 +56,7 @@ func (p *playout) change(change func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if change(); p.sound != nil {
-		select {
-		case p.sound.changed <- struct{}{}:
-		default:
-		}
+		wait.Poke(p.sound.changed)
 	}
 }
 
@@ -173,12 +171,4 @@ func (s *Sound) Left() time.Duration {
 	s.out.mu.Lock()
 	defer s.out.mu.Unlock()
 	return max(0, time.Until(s.due))
-}
-
-// Sleep waits for d, unless ctx ends first.
-func Sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
 }

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"voiceloop/audio"
+	"voiceloop/internal/wait"
 )
 
 func second(count float64) []float32 {
@@ -24,7 +25,7 @@ func TestSoundIsUnheardUntilItHasBeenPlayed(t *testing.T) {
 			for range s.Frames() {
 				sent = time.Since(began)
 			}
-			Sleep(s.Context, s.Left())
+			wait.Sleep(s.Context, s.Left())
 			return nil
 		}}
 		p.Play(second(10))

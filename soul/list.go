@@ -17,25 +17,49 @@ type line struct {
 }
 
 var (
-	bullet  = regexp.MustCompile(`^\s*(?:[-*+•]|\d{1,4}[.)])(?:\s+|$)`)
+	bullet = regexp.MustCompile(`^(?:[-*+•>]|\d{1,4}[.)])(?: (?:\[[ xX]\] )?|$)`)
+	// hidden is the comments, and the properties that a notes program puts at the top.
+	hidden  = regexp.MustCompile(`(?s)\A---\r?\n(?:title|tags|aliases|created|date):.*?\n---|` + comments.String())
 	heading = regexp.MustCompile(`^\s*#+(?:\s|$)`)
 	ruler   = regexp.MustCompile(`^\s*(?:={3,}|-{3,}|\*{3,})\s*$`)
-	lineEnd = regexp.MustCompile(`[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+`)
 )
 
-func parseList(text string) (l list) {
-	// Comments are blanked, and their line ends kept, so that the lines still match.
-	visible := lineEnd.FindAllString(comments.ReplaceAllStringFunc(text, func(comment string) string {
-		blank := []byte(comment)
+// lines returns those of text, each with its end, which may be of any system's kind.
+func lines(text string) (all []string) {
+	for text != "" {
+		end := strings.IndexAny(text, "\r\n") + 1
+		if end == 0 {
+			end = len(text)
+		} else if strings.HasPrefix(text[end-1:], "\r\n") {
+			end++
+		}
+		all, text = append(all, text[:end]), text[end:]
+	}
+	return all
+}
+
+// blanked returns text with spaces for what is hidden, and the same lines.
+func blanked(text string) string {
+	pattern := comments // which is much the quicker
+	if strings.HasPrefix(text, "---") {
+		pattern = hidden
+	}
+	return pattern.ReplaceAllStringFunc(text, func(part string) string {
+		blank := []byte(part)
 		for i, c := range blank {
 			if c != '\r' && c != '\n' {
 				blank[i] = ' '
 			}
 		}
 		return string(blank)
-	}), -1)
-	under, speaker, depth := "", "", 0
-	for i, raw := range lineEnd.FindAllString(text, -1) {
+	})
+}
+
+func parseList(text string) (l list) {
+	visible := lines(blanked(text))
+	l = make(list, 0, len(visible))
+	under, speaker, depth, item := "", "", 0, false
+	for i, raw := range lines(text) {
 		next := line{raw: raw}
 		switch shown := oneLine(visible[i]); {
 		case heading.MatchString(shown), i+1 < len(visible) && ruler.MatchString(visible[i+1]) && !bullet.MatchString(shown) && under == "":
@@ -44,11 +68,16 @@ func parseList(text string) (l list) {
 			if own := len(shown) - len(strings.TrimLeft(shown, "#")); own <= depth || speaker == "" || speakerOf(under) != "" {
 				speaker, depth = speakerOf(under), own
 			}
-		case !ruler.MatchString(shown):
-			next.fact = bullet.ReplaceAllString(shown, "")
+		case ruler.MatchString(shown):
+		case item && shown != "" && strings.HasPrefix(raw, "  ") && !bullet.MatchString(shown): // an item that was wrapped
+			last := &l[len(l)-1]
+			last.raw, last.fact = last.raw+raw, last.fact+" "+shown
+			continue
+		default:
+			next.fact = shown[len(bullet.FindString(shown)):]
 		}
 		next.heading, next.speaker = under, speaker
-		l = append(l, next)
+		l, item = append(l, next), next.fact != "" && strings.ContainsAny(raw[:1], "-*+")
 	}
 	return l
 }

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"voiceloop/internal/english"
 )
 
 // These are the checks, made in code, on whatever a model proposes. Their word lists are English; in
@@ -14,10 +16,10 @@ var (
 	contractions = strings.NewReplacer("i'm", "i am", "i've", "i have", "we're", "we are", "can't", "can not", "won't", "will not",
 		"n't", " not", "name's", "name is", "favorite", "favourite")
 
-	grammar   = set("a an the i me my mine we us our am is are was be do does have has got of in on at to for as with and that it about what")
-	negations = set("not no never nor none stopped quit")
+	grammar   = english.Set("a an the i me my mine we us our am is are was be do does have has got of in on at to for as with and that it about what")
+	negations = english.Set("not no never nor none stopped quit")
 	// A fact may use these without their having been said: "I moved to York" is "I live in York".
-	linking = set("live name named called work like year old own longer")
+	linking = english.Set("live name named called work like year old own longer")
 
 	endCue = regexp.MustCompile(`\b(?:no longer|any ?more|moved|changed|switched|instead|stopped|quit|sold|died|gave (?:up|away)|used to)\b`)
 	// What follows one of these has one value at a time.
@@ -26,14 +28,6 @@ var (
 	household = strings.NewReplacer("we live in", "i live in", "we moved to", "i live in", "i moved to", "i live in")
 	age       = regexp.MustCompile(`^i am [\w ]+ years old$`)
 )
-
-func set(words string) map[string]bool {
-	members := map[string]bool{}
-	for word := range strings.FieldsSeq(words) {
-		members[word] = true
-	}
-	return members
-}
 
 func words(text string) []string {
 	return wordPattern.FindAllString(contractions.Replace(strings.ReplaceAll(strings.ToLower(text), "’", "'")), -1)

@@ -17,6 +17,7 @@ import (
 
 	"voiceloop/internal/chat"
 	"voiceloop/internal/textfile"
+	"voiceloop/internal/wait"
 )
 
 // settle is how long an editor gets to finish saving.
@@ -50,13 +51,20 @@ func NewPersona(path string, memory *Memory, notify func(string)) (*Persona, err
 		if p.texts[i], err = readSoul(path); err != nil && (i == 0 || !errors.Is(err, fs.ErrNotExist)) {
 			return nil, err
 		}
+		tellFlaw(notify, path, p.texts[i])
 	}
 	return p, nil
 }
 
+func tellFlaw(notify func(string), path, text string) {
+	if flaw := textfile.Flaw(path, text); flaw != "" {
+		notify(flaw)
+	}
+}
+
 func readSoul(path string) (string, error) {
 	text, err := textfile.Read(path)
-	return strings.TrimSpace(comments.ReplaceAllString(strings.ReplaceAll(text, "\r\n", "\n"), "")), err
+	return strings.TrimSpace(comments.ReplaceAllString(textfile.Newlines(text), "")), err
 }
 
 // Prompt returns the prompt as the files now stand, with what who may hear. Unless fresh is set, it leaves out what memory
@@ -75,7 +83,8 @@ func (p *Persona) Prompt(fresh bool, who chat.Who) string {
 		case text != p.texts[i]:
 			p.texts[i], p.problem = text, ""
 			p.notify("Reloaded " + path)
-			p.signal()
+			tellFlaw(p.notify, path, text)
+			wait.Poke(p.changed)
 		}
 	}
 	parts := slices.Clone(p.texts[:])
@@ -85,17 +94,10 @@ func (p *Persona) Prompt(fresh bool, who chat.Who) string {
 	if p.memory != nil {
 		known, edited := p.memory.As(who).prompt(fresh)
 		if parts = append(parts, known); edited {
-			p.signal()
+			wait.Poke(p.changed)
 		}
 	}
 	return strings.Join(slices.DeleteFunc(parts, func(text string) bool { return text == "" }), "\n\n")
-}
-
-func (p *Persona) signal() {
-	select {
-	case p.changed <- struct{}{}:
-	default:
-	}
 }
 
 // Changed signals an edit.

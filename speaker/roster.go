@@ -83,20 +83,17 @@ func (f File) Read() (Roster, error) {
 
 // Update replaces the roster with what change makes of it, unless that fails.
 func (f File) Update(change func(Roster) (Roster, error)) error {
-	return textfile.Locked(string(f)+".lock", func() error {
+	return textfile.Update(string(f), func() (string, error) {
 		roster, err := f.Read()
 		if err == nil {
 			roster, err = change(roster)
 		}
 		if err != nil {
-			return err
+			return "", err
 		} else if len(roster) > mostPeople {
-			return fmt.Errorf("a household may have %d people", mostPeople)
+			return "", fmt.Errorf("a household may have %d people", mostPeople)
 		}
 		data, err := json.Marshal(contents{version, encoderName, roster})
-		if err != nil {
-			return err
-		}
-		return textfile.Write(string(f), string(data)+"\n")
+		return string(data) + "\n", err
 	})
 }

@@ -4,13 +4,8 @@ package tools
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"os"
 	"path/filepath"
 	"sync"
-	"time"
 
 	"voiceloop/home"
 	"voiceloop/home/grammar"
@@ -18,9 +13,6 @@ import (
 	"voiceloop/internal/settings"
 	"voiceloop/tools/timers"
 )
-
-// largestAudit, 8 MiB, is the size at which the audit log is set aside for a new one.
-const largestAudit = 8 << 20
 
 // Box is what all conversations share. It may be used concurrently.
 type Box struct {
@@ -46,7 +38,8 @@ type Box struct {
 
 // New returns a box that keeps its files in dir. house may be nil.
 func New(control *settings.Control, house home.House, dir string) *Box {
-	b := &Box{Control: control, House: house, Timers: timers.Store(filepath.Join(dir, "timers.json")), Audit: filepath.Join(dir, "audit.jsonl")}
+	b := &Box{Control: control, House: house, Timers: timers.Store{Path: filepath.Join(dir, "timers.json"), Boot: timers.ThisBoot},
+		Audit: filepath.Join(dir, "audit.jsonl")}
 	for _, s := range control.MCP {
 		b.servers = append(b.servers, &server{Server: s})
 	}
@@ -117,31 +110,4 @@ func deeds(actions []home.Action, outcome string) (all []chat.Deed) {
 		all = append(all, chat.Deed{Name: string(a.Op), Targets: home.IDs(a.Entities), Outcome: outcome})
 	}
 	return all
-}
-
-// record writes an outcome's deeds to the audit log. It holds nothing that was said.
-func (b *Box) record(device, source string, who chat.Who, outcome chat.Outcome) chat.Outcome {
-	b.auditing.Lock()
-	defer b.auditing.Unlock()
-	if info, err := os.Stat(b.Audit); err == nil && info.Size() > largestAudit {
-		_ = os.Rename(b.Audit, b.Audit+".1") // or else it goes on growing
-	}
-	_ = os.MkdirAll(filepath.Dir(b.Audit), 0o700) // opening the file tells of a failure
-	file, err := os.OpenFile(b.Audit, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	if err == nil {
-		for _, deed := range outcome.Deeds {
-			err = errors.Join(err, json.NewEncoder(file).Encode(struct {
-				Time    time.Time `json:"time"`
-				Device  string    `json:"device"`
-				Source  string    `json:"source"`
-				Speaker string    `json:"speaker,omitempty"`
-				chat.Deed
-			}{time.Now(), device, source, who.Name, deed}))
-		}
-		err = errors.Join(err, file.Close())
-	}
-	if err != nil {
-		outcome.Err = errors.Join(outcome.Err, fmt.Errorf("the audit log was not written: %w", err))
-	}
-	return outcome
 }

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"voiceloop/home"
 	"voiceloop/internal/chat"
 )
@@ -34,10 +32,10 @@ func baseName(name string) string {
 }
 
 // isHome says whether a server is a Home Assistant, however it was set up.
-func (b *Box) isHome(s *server, tools []*mcp.Tool) bool {
+func (b *Box) isHome(s *server, tools []chat.Tool) bool {
 	at, _ := url.Parse(s.URL) // the settings have checked it
 	return at.Host != "" && strings.Contains(b.HomeURL+"/", "//"+at.Host+"/") ||
-		slices.ContainsFunc(tools, func(t *mcp.Tool) bool {
+		slices.ContainsFunc(tools, func(t chat.Tool) bool {
 			return strings.HasPrefix(baseName(t.Name), "Hass") || baseName(t.Name) == "GetLiveContext"
 		})
 }

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -14,10 +15,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"voiceloop"
+	"voiceloop/internal/chat"
 	"voiceloop/internal/settings"
+	"voiceloop/internal/wait"
 )
 
 // A server has listLimit to connect and list its tools, which it is asked for again after listEvery. A call has remoteLimit.
@@ -31,7 +34,7 @@ type server struct {
 
 type connection struct {
 	session *mcp.ClientSession
-	tools   []*mcp.Tool
+	tools   []chat.Tool
 }
 
 // bearer adds a token to the requests for one host.
@@ -70,7 +73,7 @@ func (s *server) connect(ctx context.Context, listed func()) error {
 	defer cancel()
 	slow := time.AfterFunc(listLimit, cancel) // an SSE stream lasts only as long as its context
 	defer slow.Stop()
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "voiceloop", Version: "1"}, nil).Connect(ctx, s.transport(), nil)
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "voiceloop", Version: voiceloop.Version}, nil).Connect(ctx, s.transport(), nil)
 	if err != nil {
 		return err
 	}
@@ -87,45 +90,31 @@ func (s *server) connect(ctx context.Context, listed func()) error {
 			if err != nil {
 				return err
 			}
-			c.tools = append(c.tools, tool)
+			schema, _ := json.Marshal(tool.InputSchema) // it came as JSON
+			c.tools = append(c.tools, chat.Tool{Name: tool.Name, Description: tool.Description, Parameters: schema})
 		}
 		slow.Stop()
 		s.now.Store(c)
 		listed()
-		select {
-		case <-time.After(listEvery):
-		case <-ctx.Done():
+		if !wait.Sleep(ctx, listEvery) {
 			return errors.New("the connection was lost")
 		}
 	}
 }
 
-// Connect keeps the MCP servers connected until ctx ends. It calls tell with each one's first news, and with any change in that.
+// Connect keeps the MCP servers connected until ctx ends. It calls tell with each list of a server's tools, and each new failure.
 func (b *Box) Connect(ctx context.Context, tell func(server, news string)) {
 	var all sync.WaitGroup
 	for _, s := range b.servers {
 		all.Go(func() {
-			told, waits := "", backoff.NewExponentialBackOff()
-			say := func(state, news string) {
-				if state != told && ctx.Err() == nil {
-					told = state
-					tell(s.Name, b.scrub(news))
-				}
-			}
-			for waits.MaxInterval = listEvery; ctx.Err() == nil; {
-				err := s.connect(ctx, func() {
-					waits.Reset()
+			wait.Reconnect(ctx, listEvery, func(up func()) error {
+				return s.connect(ctx, func() {
+					up()
 					tools := slices.DeleteFunc(b.remoteTools(), func(t remoteTool) bool { return t.source != s.Name })
 					open := len(slices.DeleteFunc(slices.Clone(tools), func(t remoteTool) bool { return t.route == blocked }))
-					news := fmt.Sprintf("%d of its %d tools are allowed by [routes]", open, len(tools))
-					say(news, news)
+					tell(s.Name, fmt.Sprintf("%d of its %d tools are allowed by [routes]", open, len(tools)))
 				})
-				say("down", "cannot be used: "+err.Error())
-				select {
-				case <-time.After(waits.NextBackOff()):
-				case <-ctx.Done():
-				}
-			}
+			}, func(err error) { tell(s.Name, b.scrub("cannot be used: "+err.Error())) })
 		})
 	}
 	all.Wait()

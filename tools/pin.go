@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"voiceloop/internal/chat"
+	"voiceloop/internal/english"
 	"voiceloop/turn"
 )
 
@@ -58,7 +59,7 @@ func (s *Session) askPIN(j job) *chat.Command {
 		return s.deny(j, "There have been too many wrong PINs. Try again later.")
 	}
 	asked := func() error {
-		s.locked(func() { s.pinAsked = time.Now() })
+		s.mu.Do(func() { s.pinAsked = time.Now() })
 		return nil
 	}
 	return &chat.Command{Say: "To " + j.what + ", say the PIN.", Wait: careful, Solemn: true, Do: asked,
@@ -74,18 +75,16 @@ func (s *Session) askPIN(j job) *chat.Command {
 				if !s.guesses.try(guess, s.PIN) {
 					return s.deny(j, "That is not the PIN.").Act(ctx)
 				}
-				s.locked(func() { s.pinAsked = time.Time{} })
+				s.mu.Do(func() { s.pinAsked = time.Time{} })
 				return s.allow(j, pin).Act(ctx)
 			}}
 		}}
 }
 
 var (
-	smallNumbers = strings.Fields("zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen")
-	tens         = strings.Fields("twenty thirty forty fifty sixty seventy eighty ninety")
 	// Whisper may write a digit as a word that sounds like it.
 	soundAlikes = map[string]string{"oh": "0", "o": "0", "won": "1", "to": "2", "too": "2", "for": "4", "ate": "8"}
-	numberWord  = `(?:\d+|\b(?:` + strings.Join(slices.Concat(smallNumbers, tens), "|") + `)\b)`
+	numberWord  = `(?:\d+|\b(?:` + strings.Join(slices.Concat(english.Small, english.Tens), "|") + `)\b)`
 	numberRun   = regexp.MustCompile(`(?i)(?:\b(?:oh|o|won|to|too|for|ate)\W+)*` + numberWord + `(?:\W*(?:` + numberWord + `|\b(?:oh|o|won|to|too|for|ate|hundred|thousand)\b))*`)
 	pinMention  = regexp.MustCompile(`(?i)\b(?:pin|code|passcode|password|unlock|disarm)\b`)
 	pinPhrase   = regexp.MustCompile(`(?i)[,.]? *(?:\b(?:and|with|using|the|my|pin|code|passcode|number|is)\b[:,]? *)*\(PIN\)`)
@@ -98,9 +97,9 @@ func digits(text string) (all string) {
 		for i, word := range words {
 			next := 0
 			if i+1 < len(words) {
-				next = slices.Index(smallNumbers[:10], words[i+1])
+				next = slices.Index(english.Small[:10], words[i+1])
 			}
-			if small, ten := slices.Index(smallNumbers, word), slices.Index(tens, word); small >= 0 {
+			if small, ten := slices.Index(english.Small, word), slices.Index(english.Tens, word); small >= 0 {
 				all += strconv.Itoa(small)
 			} else if ten >= 0 && next > 0 {
 				all += strconv.Itoa(ten + 2)
@@ -122,7 +121,7 @@ func (s *Session) Conceal(text string) string {
 		return text
 	}
 	var asked bool
-	s.locked(func() { asked = time.Since(s.pinAsked) < pinMemory })
+	s.mu.Do(func() { asked = time.Since(s.pinAsked) < pinMemory })
 	if asked && s.Grammar().Parse(text, s.context()) == nil {
 		return numberRun.ReplaceAllString(text, hidden)
 	}

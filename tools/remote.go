@@ -68,12 +68,11 @@ func (b *Box) remoteTools() (all []remoteTool) {
 		}
 		atHome := b.isHome(s, c.tools)
 		for _, tool := range c.tools {
-			schema, _ := json.Marshal(tool.InputSchema) // it came as JSON
 			level := chat.Owner
 			if atHome && intents[baseName(tool.Name)] != nil { // whose entities have their own
 				level = chat.Guest
 			}
-			add(remoteTool{Tool: chat.Tool{Name: tool.Name, Description: tool.Description, Parameters: schema}, source: s.Name, atHome: atHome, invoke: s.run}, blocked, level)
+			add(remoteTool{Tool: tool, source: s.Name, atHome: atHome, invoke: s.run}, blocked, level)
 		}
 	}
 	if g := b.Gateway; g != nil {

@@ -7,6 +7,7 @@ import (
 
 	"voiceloop/home"
 	"voiceloop/internal/chat"
+	"voiceloop/internal/wait"
 	"voiceloop/tools/timers"
 )
 
@@ -32,12 +33,12 @@ func (b *Box) Keep(ctx context.Context, bell Bell) {
 	rung := map[string]bool{} // those that could not be taken out of the file
 	for told := ""; ctx.Err() == nil; {
 		all, err := b.Timers.All()
-		wait := time.Second
+		next := time.Second
 		for _, t := range all {
 			if t.Held > 0 || !bell.Owns(t.Device) {
 				continue
 			} else if left := t.Left(); left > 0 {
-				wait = min(wait, left)
+				next = min(next, left)
 			} else if t.Actions != nil {
 				err = b.fire(ctx, t, bell)
 			} else if rung[t.ID] || b.ring(ctx, t, bell) {
@@ -50,10 +51,7 @@ func (b *Box) Keep(ctx context.Context, bell Bell) {
 			told = err.Error()
 			bell.Report("", chat.Outcome{Err: err})
 		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-		}
+		wait.Sleep(ctx, next)
 	}
 }
 

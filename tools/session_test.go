@@ -15,6 +15,7 @@ import (
 	"voiceloop/home/sim"
 	"voiceloop/internal/chat"
 	"voiceloop/internal/settings"
+	"voiceloop/tools/timers"
 )
 
 // talk is a conversation without the loop: every turn is committed, and every question heard.
@@ -37,7 +38,9 @@ type round struct {
 
 func newTalk(t *testing.T, control settings.Control) *talk {
 	house := sim.Sample()
-	return &talk{Session: New(&control, house, t.TempDir()).Session(Place{Device: "den", Room: "Living Room", Reachable: true}), t: t, house: house}
+	box := New(&control, house, t.TempDir())
+	box.Timers.Boot = func() timers.Boot { return timers.Boot{} } // the machine's own time does not pass with the tests'
+	return &talk{Session: box.Session(Place{Device: "den", Room: "Living Room", Reachable: true}), t: t, house: house}
 }
 
 func (k *talk) run(act chat.Act) (chat.Outcome, error) {

@@ -13,6 +13,7 @@ import (
 	"voiceloop/home"
 	"voiceloop/internal/chat"
 	"voiceloop/internal/settings"
+	"voiceloop/tools/timers"
 )
 
 // rings keeps the timers for so long, as a new process would, and returns what was rung on the device "den".
@@ -20,6 +21,7 @@ func (k *talk) rings(d time.Duration) (rung []string) {
 	ctx, cancel := context.WithTimeout(context.Background(), d)
 	defer cancel()
 	restarted := New(k.Control, k.House, strings.TrimSuffix(k.Audit, "audit.jsonl"))
+	restarted.Timers = k.Timers
 	restarted.Keep(ctx, Bell{Owns: func(string) bool { return true }, Report: func(string, chat.Outcome) {},
 		Ring: func(_ context.Context, device, text string) (bool, bool) {
 			if device == "den" {
@@ -91,11 +93,29 @@ func TestADeviceThatSleepsRingsThroughHomeAssistantOrSaysThatItCannot(t *testing
 
 func TestADamagedTimerFileIsLeftAlone(t *testing.T) {
 	k := newTalk(t, settings.Control{})
-	if err := os.WriteFile(string(k.Timers), []byte(`{"version":2}`), 0o600); err != nil {
+	if err := os.WriteFile(k.Timers.Path, []byte(`{"version":2}`), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	outcome := k.Command("Set a timer for a minute.", chat.Who{}).Act(t.Context())
-	if data, _ := os.ReadFile(string(k.Timers)); outcome.Say != "I could not save the timer." || !strings.Contains(outcome.Err.Error(), "newer voiceloop") || len(data) != 13 {
+	if data, _ := os.ReadFile(k.Timers.Path); outcome.Say != "I could not save the timer." || !strings.Contains(outcome.Err.Error(), "newer voiceloop") || len(data) != 13 {
 		t.Error(outcome)
 	}
+}
+
+func TestSettingTheClockMovesNoTimer(t *testing.T) {
+	if now := timers.ThisBoot(); now.ID == "" || !now.Began.Before(time.Now()) || timers.ThisBoot().Began.Sub(now.Began).Abs() > time.Second {
+		t.Errorf("this boot is %v", now)
+	}
+	synctest.Test(t, func(t *testing.T) {
+		k, boot := newTalk(t, settings.Control{}), timers.Boot{ID: "first", Began: time.Now()}
+		k.Timers.Boot = func() timers.Boot { return boot }
+		k.script("Set a timer for 10 minutes.", "Timer set")
+		time.Sleep(time.Hour) // by the clock alone
+		boot.Began = boot.Began.Add(time.Hour)
+		k.script("Check my timers.", "has 10 minutes left")
+		boot.Began = boot.Began.Add(-2 * time.Minute) // two minutes pass, and it is set back as far
+		k.script("Check my timers.", "has 8 minutes left")
+		boot.ID = "second" // after a restart there is only the clock
+		k.script("Check my timers.", "is done")
+	})
 }

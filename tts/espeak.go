@@ -21,6 +21,8 @@ import (
 	"strings"
 	"sync"
 	"unsafe"
+
+	"voiceloop/internal/bundle"
 )
 
 // espeak is the library's one global state.
@@ -30,7 +32,9 @@ var espeak struct {
 }
 
 var startEspeak = sync.OnceValue(func() error {
-	C.espeak_ng_InitializePath(nil)
+	data := C.CString(bundle.Path("espeak")) // without that folder, it looks where the system keeps it
+	defer C.free(unsafe.Pointer(data))
+	C.espeak_ng_InitializePath(data)
 	if C.espeak_ng_Initialize(nil) != C.ENS_OK {
 		return errors.New("espeak-ng cannot find its data; install the espeak-ng package again")
 	}

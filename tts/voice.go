@@ -88,7 +88,7 @@ func (v *Voice) Speak(ctx context.Context, words <-chan string, to audio.Sink) e
 // Say speaks a text that is already whole.
 func (v *Voice) Say(ctx context.Context, whole string, to audio.Sink) error {
 	words := make(chan string, 1)
-	words <- whole
+	words <- text.Unwrap(whole)
 	close(words)
 	return v.Speak(ctx, words, to)
 }

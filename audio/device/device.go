@@ -37,6 +37,7 @@ type Device struct {
 	heard, played chan block
 	streams       []*stream
 	opened        bool
+	defaults      [2]uint // as they were when it was opened
 }
 
 // Open starts playing player's sound, and capturing.
@@ -49,7 +50,7 @@ func (d *Device) open(micName, speakerName string) error {
 	if err := portaudio.Initialize(); err != nil {
 		return fmt.Errorf("%w: %w", ErrNone, err)
 	}
-	d.opened = true
+	d.opened, d.defaults = true, d.defaultsInUse()
 	start := func(skip bool, dir direction, name string, player *audio.Player, blocks chan block) error {
 		if skip {
 			return nil
@@ -112,7 +113,25 @@ func (d *Device) Run(ctx context.Context, listener audio.Listener) error {
 	}
 }
 
+// systemDefaults identifies the default devices, where a stream does not follow them by itself as it does on a sound server.
+var systemDefaults = func() (mic, speaker uint) { return 0, 0 }
+
+func (d *Device) defaultsInUse() (ids [2]uint) {
+	mic, speaker := systemDefaults()
+	if d.options.Mic == "" && !d.options.NoMic {
+		ids[0] = mic
+	}
+	if d.options.Speaker == "" && !d.options.NoSpeaker {
+		ids[1] = speaker
+	}
+	return ids
+}
+
 func (d *Device) check() {
+	if d.opened && d.defaults != d.defaultsInUse() {
+		d.options.Notify("The default sound device has changed.")
+		d.Close()
+	}
 	for _, s := range d.streams {
 		if s.calls.Swap(0) == 0 {
 			d.options.Notify(fmt.Sprintf("The sound device %q has stopped; waiting for it or another.", s.name))

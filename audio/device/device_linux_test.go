@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -47,6 +48,9 @@ func TestA48kHzStereoDeviceThatGoesAndComesBack(t *testing.T) {
 		return portaudio.OpenStream(p, args...)
 	}
 	defer func() { openStream = portaudio.OpenStream }()
+	var defaultSpeaker atomic.Uint32
+	defer func(old func() (uint, uint)) { systemDefaults = old }(systemDefaults)
+	systemDefaults = func() (uint, uint) { return 0, uint(defaultSpeaker.Load()) }
 	notices, player, mic := make(chan string, 10), new(audio.Player), new(tape)
 	d := rig.Must(Open(Options{Mic: "PULS", Notify: func(message string) { notices <- message }}, player))
 	defer d.Close()
@@ -83,6 +87,9 @@ func TestA48kHzStereoDeviceThatGoesAndComesBack(t *testing.T) {
 	pulse.Stop()
 	expect("has stopped")
 	pulse.Start()
+	expect("is back")
+	defaultSpeaker.Add(1)
+	expect("has changed")
 	expect("is back")
 	bothWays()
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	defaults "voiceloop"
 	"voiceloop/audio/device"
 	"voiceloop/internal/app"
 	"voiceloop/internal/settings"
@@ -59,7 +60,8 @@ func commands() (*cobra.Command, *settings.Settings) {
 			}
 			return fmt.Errorf("%w; try voiceloop demo, --text or --input", err)
 		})
-	root.SilenceUsage, root.SilenceErrors = true, true
+	root.SilenceUsage, root.SilenceErrors, root.Version = true, true, defaults.Version
+	root.Long = root.Short + ". You talk, it answers at once, and you can talk over it."
 	b.settings = settings.New(root.PersistentFlags())
 	root.PersistentFlags().BoolVar(&orDemo, "or-demo", false, "run the demo if there is no sound device")
 
@@ -77,6 +79,7 @@ func commands() (*cobra.Command, *settings.Settings) {
 			func(_ context.Context, a *app.App, _ []string) error { return a.Voices() }),
 		b.command("demo", "Put a sample spoken question through the loop", "  voiceloop demo -o reply.wav", cobra.NoArgs,
 			func(ctx context.Context, a *app.App, _ []string) error { return a.Demo(ctx) }))
+	addHelp(root)
 	return root, b.settings
 }
 

@@ -1,13 +1,13 @@
 package main
 
 import (
-	"bufio"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"voiceloop/internal/fake"
@@ -144,16 +144,13 @@ func TestARealHome(t *testing.T) {
 		typed(t, "", "Tell me of the Ceiling Lights and their makers", "seen", "Turn off the reading lamp", "^Turned off")
 	})
 
-	t.Run("it follows a home that starts late and changes", func(t *testing.T) {
+	t.Run("it follows a home that starts late, changes, hangs and dies", func(t *testing.T) {
 		home.Stop()
-		command := voiceloop(t, "--model", "fake", "--json", "--text", "--no-tts", "--no-greeting")
-		in, out := rig.Must(command.StdinPipe()), bufio.NewScanner(rig.Must(command.StdoutPipe()))
-		rig.Must(0, command.Start())
+		y := newTypist(t, t.TempDir())
 		answers := func(said, want string) {
 			eventually(t, want, func() bool {
-				for fmt.Fprintln(in, said); out.Scan() && !strings.Contains(out.Text(), `"assistant"`); {
-				}
-				return strings.Contains(out.Text(), want)
+				y.send(said)
+				return strings.Contains(y.until("assistant"), want)
 			})
 		}
 		answers("Turn on the reading lamp", "can't reach")
@@ -161,9 +158,17 @@ func TestARealHome(t *testing.T) {
 		answers("Turn on the reading lamp", "Turned on the Bed Light")
 		home.Expose(true, "switch.decorative_lights")
 		answers("Turn off the decorative lights", "Turned off")
-		home.Stop()
+		home.Signal(syscall.SIGSTOP)
+		y.ask("Turn off the reading lamp", `"outcome":"failed"`, "can't reach")
+		home.Signal(syscall.SIGCONT)
+		answers("Turn on the reading lamp", "Turned on the Bed Light")
+		home.Signal(syscall.SIGSTOP)
+		y.send("Turn off the reading lamp")
+		y.until("user")
+		home.Signal(syscall.SIGKILL)
+		has(t, y.until("assistant"), `"outcome":"failed"`, "can't reach")
 		answers("Is the reading lamp on?", "can't reach")
-		in.Close()
-		rig.Must(0, command.Wait())
+		y.in.Close()
+		rig.Must(0, y.Wait())
 	})
 }

@@ -17,6 +17,7 @@ import (
 
 	"voiceloop/audio"
 	"voiceloop/internal/fake"
+	"voiceloop/internal/peer"
 	"voiceloop/internal/rig"
 	"voiceloop/llm"
 	"voiceloop/turn"
@@ -40,24 +41,28 @@ func start(t *testing.T, command *exec.Cmd) (next func(kind string) event) {
 	}
 }
 
-// survivors waits for the processes that have marker in their environment to end, and returns those that do not.
-func survivors(marker string) (names []string) {
-	for range 100 {
-		names = nil
-		for _, path := range rig.Must(filepath.Glob("/proc/[0-9]*/environ")) {
-			if environment, _ := os.ReadFile(path); bytes.Contains(environment, []byte(marker)) {
-				names = append(names, path)
-			}
+// running returns the environ files of the processes that have marker in theirs.
+func running(marker string) (names []string) {
+	for _, path := range rig.Must(filepath.Glob("/proc/[0-9]*/environ")) {
+		if environment, _ := os.ReadFile(path); bytes.Contains(environment, []byte(marker)) {
+			names = append(names, path)
 		}
-		if names == nil {
-			break
-		}
-		time.Sleep(100 * time.Millisecond)
 	}
 	return names
 }
 
-func TestSpeechInAndOutWithEveryRealModel(t *testing.T) {
+// survivors waits for those to end, and returns the ones that do not.
+func survivors(marker string) []string {
+	for i := 0; i < 100 && running(marker) != nil; i++ {
+		time.Sleep(100 * time.Millisecond)
+	}
+	return running(marker)
+}
+
+func TestSpeechInAndOutWithEveryRealModelAndNoNetwork(t *testing.T) {
+	if !peer.Isolated(t) {
+		return
+	}
 	question := rig.Said(t, "am_michael", "What is the capital of France?")
 	pulse := fake.NewPulse(t)
 	t.Setenv("OLLAMA_HOST", fake.ClosedPort())
@@ -73,6 +78,12 @@ func TestSpeechInAndOutWithEveryRealModel(t *testing.T) {
 	if heard := rig.Heard(t, played()); turn.Plain(said) != "what is the capital of france" || !strings.Contains(reply, "Paris") || !strings.Contains(heard, "paris") {
 		t.Errorf("it heard %q, wrote %q and said %q", said, reply, heard)
 	}
+	pulse.Stop()
+	has(t, next("notice").Message, "has stopped")
+	pulse.Start()
+	has(t, next("notice").Message, "Sound is back")
+	pulse.Say(slices.Concat(quiet(1), question))
+	has(t, next("assistant").Text, "Paris")
 	rig.Must(0, command.Process.Signal(os.Interrupt))
 	if err := command.Wait(); err != nil || strings.Contains(noise.String(), "ALSA") {
 		t.Errorf("%v: %s", err, &noise)

@@ -16,7 +16,7 @@ import (
 	"voiceloop/internal/fake"
 	"voiceloop/internal/fake/voicepe"
 	"voiceloop/internal/rig"
-	"voiceloop/satellite"
+	"voiceloop/internal/wait"
 	"voiceloop/satellite/mimic"
 )
 
@@ -136,7 +136,7 @@ func (h house) churn(ollama *fake.Ollama, turns int) {
 				ctx, cancel := context.WithTimeout(h.t.Context(), limit)
 				device.Say(ctx, clip)
 				if device.Sounding(ctx, 5*time.Second) {
-					satellite.Sleep(ctx, time.Duration(random.IntN(1000))*time.Millisecond)
+					wait.Sleep(ctx, time.Duration(random.IntN(1000))*time.Millisecond)
 				}
 				cancel()
 				vanish()

@@ -18,6 +18,7 @@ import (
 	"voiceloop/audio"
 	"voiceloop/internal/fake"
 	"voiceloop/internal/rig"
+	"voiceloop/internal/textfile"
 	"voiceloop/turn"
 )
 
@@ -167,7 +168,9 @@ func TestTheOtherCommands(t *testing.T) {
 		"bf_emma":                               {"voices"},
 		"You: What is the capital of France?":   {"demo", "--model", "fake", "-o", filepath.Join(t.TempDir(), "demo.wav")},
 		`"misses":0`:                            {"bench", "--model", "fake", "--turns", "2", "--json"},
-		"Examples:":                             {"--help"},
+		"wrapped here by a mail program that knew no better. Next.": {"say", "--words", "A long line of a letter, and this one was wrapped here\r\nby a mail program that knew no better\r\n- Next."},
+		"bf_emma\nbf_isabella": {"__complete", "--voice", ""},
+		"Examples:":            {"--help"},
 	} {
 		if got := run(t, "", args...); !strings.Contains(got, want) {
 			t.Errorf("%v printed %s", args, got)
@@ -179,6 +182,7 @@ func TestMistakesNameTheCause(t *testing.T) {
 	in := wav(t, quiet(1))
 	for cause, args := range map[string][]string{
 		`did you mean "af_heart"`: {"--voice", "af_hart"},
+		`did you mean "--voice"`:  {"--vioce", "af_heart"},
 		"no such file":            {"--input", "missing.wav"},
 		"not a WAV file":          {"transcribe", rig.Must(os.Executable())},
 		"would be overwritten":    {"--input", in, "--output", in},
@@ -190,5 +194,57 @@ func TestMistakesNameTheCause(t *testing.T) {
 		if command.Stderr = &problems; command.Run() == nil || !strings.Contains(problems.String(), cause) || strings.Count(problems.String(), "\n") != 1 {
 			t.Errorf("%v printed %q", args, &problems)
 		}
+	}
+}
+
+func TestALogNeedHoldNoWords(t *testing.T) {
+	fake.NewOllama(t, always("Hello."))
+	output := run(t, "Remember that I live in Leeds.\nHi\n", "--model", "fake", "--text", "--no-tts", "--memory", "--no-transcripts")
+	if has(t, output, "Remembered a fact"); strings.Contains(output, "Leeds") || strings.Contains(output, "Hello") {
+		t.Error(output)
+	}
+}
+
+func TestAMisspeltVariableGetsAHint(t *testing.T) {
+	t.Setenv("VOICELOOP_VOISE", "bf_emma")
+	has(t, string(rig.Must(voiceloop(t, "voices").CombinedOutput())), `VOICELOOP_VOISE is not a setting; did you mean "VOICELOOP_VOICE"?`)
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	ollama := fake.NewOllama(t, always("Hello."))
+	const soul, memory, settings = "Be brief.\n\nBe kind.\n", "- I ski.\n- I run every day.\n", "memory = true\nvoice = 'bf_emma'\n"
+	try := func(files map[string]string) (prompt, output string) {
+		home := t.TempDir()
+		for name, text := range files {
+			rig.Must(0, textfile.Write(filepath.Join(home, "voiceloop", name), text))
+		}
+		command, before := voiceloop(t, "--model", "fake", "--text", "--no-tts", "--no-greeting"), len(ollama.Requests())
+		command.Env = append(command.Env, "XDG_CONFIG_HOME="+home, "HOME="+home)
+		rig.Must(0, os.MkdirAll(filepath.Join(home, "Library"), 0o700))
+		rig.Must(0, os.Symlink(home, filepath.Join(home, "Library", "Application Support")))
+		out, _ := command.CombinedOutput()
+		if requests := ollama.Requests()[before:]; len(requests) > 1 {
+			prompt = requests[1].Messages[0].Content
+		}
+		return prompt, string(out)
+	}
+	clean, _ := try(map[string]string{"SOUL.md": soul, "MEMORY.md": memory, "settings.toml": settings})
+	has(t, clean, "Be kind.", "- I run every day.")
+	cr := strings.NewReplacer("\n", "\r").Replace
+	for _, files := range []map[string]string{
+		{"SOUL.md": cr(soul), "MEMORY.md": cr(memory), "settings.toml": cr(settings)},
+		{"soul.md": soul, "Memory.md": memory, "Settings.TOML": "Memory = true\nVoice = ' BF_Emma '"},
+		{"SOUL.md": soul, "MEMORY.md": "---\ntitle: Me\ntags: [a]\n---\n- [x] I ski.\n* I run\n  every day.", "settings.toml": settings},
+	} {
+		if prompt, output := try(files); prompt != clean {
+			t.Errorf("%q gave %q: %s", files, prompt, output)
+		}
+	}
+	for _, flawed := range [][3]string{{"SOUL.md", `{\rtf1 Be brief.}`, "not plain UTF-8"}, {"MEMORY.md", "- I am Zo\xeb.", "not plain UTF-8"},
+		{"settings.toml", "\nvoice = “bf_emma”", "line 2: it has a curly quote"}, {"settings.toml", "[[devices]]\nroom = 'Hall'", "[devices.kitchen]"}} {
+		files := map[string]string{"settings.toml": settings}
+		files[flawed[0]] = flawed[1]
+		_, output := try(files)
+		has(t, output, flawed[0], flawed[2])
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"time"
 	"unicode"
 
+	"voiceloop/internal/english"
+
 	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 	"golang.org/x/text/unicode/norm"
@@ -36,8 +38,6 @@ var (
 		`1st=first, 2nd=second, 3rd=third, gray=grey, mins=minutes, secs=seconds, hrs=hours`)
 	// After 's, one of these makes a statement: "the TV's off".
 	stated = regexp.MustCompile(`(?i)^ +(?:on|off|out|up|down|at|open|closed|locked)\b`)
-	counts = strings.Fields("zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen")
-	tens   = strings.Fields("twenty thirty forty fifty sixty seventy eighty ninety")
 	units  = map[string]time.Duration{"second": time.Second, "minute": time.Minute, "hour": time.Hour}
 )
 
@@ -118,8 +118,8 @@ func (w words) count() (_ word, n int) {
 	total, part, room := 0.0, 0.0, 100.0 // room is how large a word may still be added to part
 scan:
 	for ; n < len(w) && (n == 0 || !w[n].stop); n++ {
-		text, value := w.at(n), float64(slices.Index(counts, w.at(n)))
-		if ten := slices.Index(tens, text); ten >= 0 {
+		text, value := w.at(n), float64(slices.Index(english.Small, w.at(n)))
+		if ten := slices.Index(english.Tens, text); ten >= 0 {
 			value = float64(20 + 10*ten)
 		}
 		switch next := w.at(n + 1); {
@@ -134,8 +134,8 @@ scan:
 		case text == "a" && n == 0 && next == "hundred":
 		case text == "a" && n == 0 && next == "degree":
 			part = 1
-		case text == "point" && n > 0 && slices.Contains(counts[:10], next):
-			part, n = part+float64(slices.Index(counts, next))/10, n+2
+		case text == "point" && n > 0 && slices.Contains(english.Small[:10], next):
+			part, n = part+float64(slices.Index(english.Small, next))/10, n+2
 			break scan
 		default:
 			break scan

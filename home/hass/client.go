@@ -14,17 +14,19 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
 
 	"voiceloop/home"
+	"voiceloop/internal/wait"
 )
 
 const (
 	answerLimit, longestBackoff = 10 * time.Second, 5 * time.Second
 	// It is pinged this often. No event tells of a change to the exposure of an entity outside the registry, so all is read again at times.
 	pingEvery, reloadEvery = 10 * time.Second, time.Minute
+	// Home Assistant may ban an address that keeps trying a wrong token.
+	refusalWait = 10 * time.Minute
 	// settle gathers a burst of changes into one reload.
 	settle = 200 * time.Millisecond
 	// largestMessage, 128 MiB, is room for some 100,000 entities.
@@ -77,34 +79,20 @@ func (c *Client) Call(ctx context.Context, call home.Call) (map[string]json.RawM
 
 // Run keeps connected until ctx ends. It calls changed with nil for each new catalogue, and with each new reason for having no connection.
 func (c *Client) Run(ctx context.Context, changed func(error)) {
-	waits := backoff.NewExponentialBackOff()
-	waits.MaxInterval = longestBackoff
-	for told := ""; ; {
+	refused := false
+	wait.Reconnect(ctx, longestBackoff, func(up func()) error {
+		if refused {
+			wait.Sleep(ctx, refusalWait)
+		}
 		err := c.connect(ctx, func() {
-			told = ""
-			waits.Reset()
+			up()
 			changed(nil)
 		})
-		if ctx.Err() != nil {
-			return
-		}
-		wait := waits.NextBackOff()
-		if errors.Is(err, errToken) {
-			wait = 10 * time.Minute // Home Assistant may ban an address that keeps trying
-		}
-		for errors.Unwrap(err) != nil { // down to what is the same each time
-			err = errors.Unwrap(err)
-		}
-		if err.Error() != told {
-			told = err.Error()
-			changed(fmt.Errorf("cannot use Home Assistant at %s: %w", c.URL.Host, err))
-		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return
-		}
-	}
+		refused = errors.Is(err, errToken)
+		return err
+	}, func(err error) {
+		changed(fmt.Errorf("cannot use Home Assistant at %s: %w", c.URL.Host, wait.Cause(err)))
+	})
 }
 
 var errToken = errors.New("it refused HA_TOKEN; make a new long-lived access token on your profile's Security page")

@@ -11,6 +11,7 @@ import (
 	"github.com/coder/websocket/wsjson"
 
 	"voiceloop/home"
+	"voiceloop/internal/wait"
 )
 
 type object = map[string]any
@@ -64,7 +65,7 @@ func (l *link) read() error {
 		case m.Event.Type == "state_changed":
 			l.set(m.Event.Data.ID, m.Event.Data.New)
 		case m.Type == "event":
-			l.outdate()
+			wait.Poke(l.stale)
 		case m.ID == l.listing:
 			var all []struct {
 				home.State
@@ -86,7 +87,7 @@ func (l *link) read() error {
 func (l *link) set(id string, state *home.State) {
 	cell := l.states[id]
 	if cell == nil || state == nil || cell.Load().Text("friendly_name") != state.Text("friendly_name") || cell.Load().Text("device_class") != state.Text("device_class") {
-		l.outdate()
+		wait.Poke(l.stale)
 	}
 	if cell == nil {
 		cell = new(atomic.Pointer[home.State])
@@ -97,13 +98,6 @@ func (l *link) set(id string, state *home.State) {
 		delete(l.states, id)
 	}
 	cell.Store(state)
-}
-
-func (l *link) outdate() {
-	select {
-	case l.stale <- struct{}{}:
-	default:
-	}
 }
 
 // get is ask with the usual limit.

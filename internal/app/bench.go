@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -51,35 +50,6 @@ func (a *App) ask(ctx context.Context, count int) (clips []source, err error) {
 	return clips, nil
 }
 
-// Demo puts one spoken question through the loop, and saves the reply.
-func (a *App) Demo(ctx context.Context) error {
-	clips, err := a.ask(ctx, 1)
-	if err != nil {
-		return err
-	}
-	if a.Output == "" {
-		a.Output = filepath.Join(a.store.Dir, "demo.wav")
-	}
-	writer, err := audio.CreateWAV(a.Output, audio.SpeakerRate, 1)
-	if err != nil {
-		return err
-	}
-	defer writer.Close()
-	s, begun := a.newSession(), false
-	a.view.Debug = true
-	s.inRoom(audio.Room{Mic: s.play(clips...).fill, Speaker: func(samples []float32) error {
-		if begun = begun || slices.ContainsFunc(samples, audio.IsAudible); !begun {
-			return nil
-		}
-		return writer.Write(samples)
-	}})
-	if err := a.converse(ctx, s); err != nil {
-		return err
-	}
-	a.notify("The spoken reply is in " + a.Output)
-	return nil
-}
-
 // Bench times so many turns, from the last sample of each question to the first of its answer.
 func (a *App) Bench(ctx context.Context, turns int) error {
 	if turns < 1 || turns > 1000 {
@@ -111,8 +81,8 @@ func (a *App) Bench(ctx context.Context, turns int) error {
 	s.inRoom(audio.Room{Mic: sc.fill, Speaker: func(samples []float32) error {
 		if first := slices.IndexFunc(samples, audio.IsAudible); first >= 0 && sc.spoke != answered {
 			// These samples are played over the block after the one that the microphone is about to give.
-			wait := audio.Duration(sc.now-sc.spoke, audio.MicRate) + audio.Duration(len(samples)+first, audio.SpeakerRate)
-			latencies, answered = append(latencies, int(wait.Milliseconds())), sc.spoke
+			late := audio.Duration(sc.now-sc.spoke, audio.MicRate) + audio.Duration(len(samples)+first, audio.SpeakerRate)
+			latencies, answered = append(latencies, int(late.Milliseconds())), sc.spoke
 		}
 		return nil
 	}})

@@ -61,7 +61,7 @@ func checkBuild(context.Context) (string, error) {
 
 func (a *App) checkFiles(context.Context) (string, error) {
 	if damaged := a.store.Damaged(); damaged != nil {
-		return "", fmt.Errorf("delete these damaged files and run make setup: %s", strings.Join(damaged, ", "))
+		return "", fmt.Errorf("delete these damaged files and run voiceloop setup: %s", strings.Join(damaged, ", "))
 	}
 	return "none is damaged, in " + a.store.Dir, nil
 }

@@ -18,7 +18,7 @@ import (
 // phrases yields the words of each phrase in whole that has any.
 func (a *App) phrases(whole string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for n := 0; whole != ""; whole = whole[n:] {
+		for n, whole := 0, text.Unwrap(whole); whole != ""; whole = whole[n:] {
 			n = text.Phrase(whole, false, true)
 			if words := text.Speakable(whole[:n], tts.LanguageOf(a.Voice).Code); words != "" && !yield(words) {
 				return
@@ -40,11 +40,19 @@ func (a *App) sayable(whole string) error {
 }
 
 // fileSink writes speech as fast as it comes.
-type fileSink struct{ *audio.Writer }
+type fileSink struct {
+	*audio.Writer
+	*progress
+	said, total int64 // bytes of text
+}
 
-func (fileSink) Caption(string, int)            {}
-func (f fileSink) Play(samples []float32) error { return f.Write(samples) }
-func (fileSink) Lead() time.Duration            { return time.Minute } // nobody is waiting for the first sound
+func (f *fileSink) Caption(text string, _ int) {
+	f.show(f.said, f.total)
+	f.said += int64(len(text))
+}
+
+func (f *fileSink) Play(samples []float32) error { return f.Write(samples) }
+func (*fileSink) Lead() time.Duration            { return time.Minute } // nobody is waiting for the first sound
 
 // speakerSink plays speech, and keeps only a few seconds ahead.
 type speakerSink struct {
@@ -88,7 +96,9 @@ func (a *App) Say(ctx context.Context, whole string) error {
 		if err != nil {
 			return err
 		}
-		return errors.Join(a.voice.Say(ctx, whole, fileSink{writer}), writer.Close())
+		sink := &fileSink{Writer: writer, progress: a.progress("Speaking"), total: int64(len(whole))}
+		defer sink.clear()
+		return errors.Join(a.voice.Say(ctx, whole, sink), writer.Close())
 	}
 	sink := speakerSink{ctx, new(audio.Player)}
 	d, err := device.Open(options, sink.player)

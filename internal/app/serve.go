@@ -192,27 +192,3 @@ func (s *server) listen(stock bool) error {
 	}
 	return nil
 }
-
-// voices are those that devices and requests have asked for.
-type voices struct {
-	*App
-	mu     sync.Mutex
-	loaded map[string]*tts.Voice
-}
-
-// load returns a voice. Unless told to calibrate a new one, it uses that in its exact form, which needs no wait.
-func (v *voices) load(ctx context.Context, name string, calibrate bool) (*tts.Voice, error) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if voice := v.loaded[name]; voice != nil {
-		return voice, nil
-	}
-	if _, err := models.Voice(name); err != nil {
-		return nil, err
-	}
-	voice, err := v.engine.Voice(ctx, name, tts.Options{Speed: float32(v.Speed), Exact: v.ExactVoice || !calibrate && !tts.Prepared(v.store, name)})
-	if err == nil {
-		v.loaded[name] = voice
-	}
-	return voice, err
-}

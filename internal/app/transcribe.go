@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 
 	"voiceloop/audio"
@@ -43,9 +44,15 @@ func (a *App) transcribeFile(ctx context.Context, path string) (string, error) {
 		return "", err
 	}
 	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return "", err
+	}
+	progress := a.progress("Transcribing")
+	defer progress.clear()
 	var parts []string
 	buffer := make([]float32, stretch)
-	for kept, done, more := 0, 0, true; more; {
+	for kept, more := 0, true; more; {
 		n, err := reader.Read(buffer[kept:])
 		if err != nil {
 			return "", fmt.Errorf("%s: %w", path, err)
@@ -58,13 +65,9 @@ func (a *App) transcribeFile(ctx context.Context, path string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		parts, kept, done = append(parts, text), copy(buffer, buffer[cut:]), done+cut
-		if a.store.Bars && len(parts) > 1 {
-			fmt.Fprintf(a.store.Progress, "%v transcribed\x1b[K\r", audio.Duration(done/audio.MicRate, 1))
-			if !more {
-				fmt.Fprint(a.store.Progress, "\x1b[K")
-			}
-		}
+		parts, kept = append(parts, text), copy(buffer, buffer[cut:])
+		read, _ := file.Seek(0, io.SeekCurrent) // a pipe has no place, and no progress
+		progress.show(read, info.Size())
 	}
 	return turn.Join(parts...), nil
 }

@@ -18,7 +18,7 @@ var start = sync.OnceValue(func() error {
 	}
 	ort.SetSharedLibraryPath(library)
 	if err := ort.InitializeEnvironment(ort.WithLogLevelFatal()); err != nil {
-		return fmt.Errorf("loading ONNX Runtime (make build installs it): %w", err)
+		return fmt.Errorf("cannot load ONNX Runtime; build or install voiceloop again: %w", err)
 	}
 	return ort.DisableTelemetry()
 })

@@ -218,3 +218,6 @@ func (h *HomeAssistant) Place(id, area string) {
 func (h *HomeAssistant) State(id string) Object {
 	return h.object(h.Request("GET", "/api/states/"+id, "", ""))
 }
+
+// Signal sends it one.
+func (h *HomeAssistant) Signal(signal os.Signal) { check(h.t, h.process.Process.Signal(signal)) }

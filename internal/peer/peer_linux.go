@@ -38,7 +38,7 @@ func Python(t testing.TB, args ...string) string {
 	return string(out)
 }
 
-// Isolated says whether the test is in a network with only loopback. If not, it runs the test again
+// Isolated says whether the test is in a network with only loopback, and has mounts of its own. If not, it runs the test again
 // in one, and the caller should return.
 func Isolated(t *testing.T) bool {
 	if os.Getenv("ISOLATED") != "" {
@@ -57,7 +57,7 @@ func Isolated(t *testing.T) bool {
 		again.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET | syscall.CLONE_NEWUSER,
 			UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}}, GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}}}
 	}
-	again.SysProcAttr.Pdeathsig = syscall.SIGKILL
+	again.SysProcAttr.Pdeathsig, again.SysProcAttr.Unshareflags = syscall.SIGKILL, syscall.CLONE_NEWNS
 	out, err := again.CombinedOutput()
 	if t.Logf("%s", out); err != nil {
 		t.Errorf("in a network namespace: %v", err)

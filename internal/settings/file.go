@@ -20,11 +20,18 @@ func (s *Settings) readFile() (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	if flaw := textfile.Flaw(s.Config, text); flaw != "" {
+		return nil, errors.New(flaw)
+	}
+	text = textfile.Newlines(text)
 	var table map[string]any
 	if err := toml.Unmarshal([]byte(text), &table); err != nil {
 		if decode, ok := errors.AsType[*toml.DecodeError](err); ok {
 			row, _ := decode.Position()
-			return nil, fmt.Errorf(`%s, line %d: %w (lines look like: voice = "bf_emma")`, s.Config, row, err)
+			if line := strings.Split(text+"\n", "\n")[row-1]; strings.ContainsAny(line, "“”‘’\u00a0") { // the line is not shown, since it may hold a secret
+				err = errors.New("it has a curly quote or a no-break space, as word processors put in; type it again")
+			}
+			return nil, fmt.Errorf(`%s, line %d: %w (lines look like: voice = "bf_emma", or memory = true)`, s.Config, row, err)
 		}
 		return nil, fmt.Errorf("%s: %w", s.Config, err)
 	}
@@ -34,6 +41,8 @@ func (s *Settings) readFile() (map[string]string, error) {
 				return nil, fmt.Errorf("%s: %w", s.Config, err)
 			}
 			delete(table, key)
+		} else if strings.EqualFold(key, "devices") || strings.EqualFold(key, "mcp") {
+			return nil, fmt.Errorf("%s: give each of %s its own table, such as [%[2]s.kitchen]", s.Config, key)
 		}
 	}
 	values, err := readValues(table, s.flags)
@@ -100,7 +109,7 @@ func fill(name string, table map[string]any, flags *pflag.FlagSet) error {
 		err = errors.Join(err, flags.Lookup(field).Value.Set(value))
 	}
 	if err != nil {
-		return fmt.Errorf("[%s]: %w", name, err)
+		return fmt.Errorf("[%s]: %w (settings that belong to no table go above the first)", name, err)
 	}
 	return nil
 }

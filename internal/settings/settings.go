@@ -10,8 +10,11 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
+
+	"voiceloop/internal/suggest"
 
 	"github.com/spf13/pflag"
 )
@@ -30,7 +33,8 @@ type Settings struct {
 	Record, Wake                     string
 	Memory, Chime, ExactVoice        bool
 	NoTTS, NoAEC, NoSmartTurn        bool
-	NoGreeting, JSON, Debug          bool
+	NoGreeting, NoTranscripts        bool
+	JSON, Debug                      bool
 	// These say what one run does, so only flags set them.
 	Input, Output string
 	Text          bool
@@ -60,6 +64,7 @@ func New(all *pflag.FlagSet) *Settings {
 	f.BoolVar(&s.NoAEC, "no-aec", false, "cancel no echo, and ignore the microphone during a reply")
 	f.BoolVar(&s.NoSmartTurn, "no-smart-turn", false, "end turns by silence alone")
 	f.BoolVar(&s.NoGreeting, "no-greeting", false, "start without a greeting")
+	f.BoolVar(&s.NoTranscripts, "no-transcripts", false, "print nothing of what is said, as befits a log")
 	f.IntVar(&s.SilenceMS, "silence-ms", 0, "the shortest pause that ends a turn (default 200, or 700 with --no-smart-turn)")
 	f.StringVar(&s.Record, "record", "", "record both sides to a WAV `file`; give it as --record=FILE")
 	f.Lookup("record").NoOptDefVal = AutoRecord
@@ -91,14 +96,14 @@ func (s *Settings) Resolve() error {
 	}
 	s.Home = filepath.Join(base, "voiceloop")
 	named := cmp.Or(s.Config, os.Getenv("VOICELOOP_CONFIG"))
-	s.Config = cmp.Or(named, filepath.Join(s.Home, "settings.toml"))
+	s.Config = cmp.Or(named, inAnyCase(s.Home, "settings.toml"))
 	values, err := s.readFile()
 	if err != nil && (named != "" || !errors.Is(err, fs.ErrNotExist)) {
 		return err
 	}
 	var problems []error
 	s.flags.VisitAll(func(f *pflag.Flag) {
-		source := "VOICELOOP_" + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_"))
+		source := prefix + variable(f)
 		value := os.Getenv(source)
 		if value == "" {
 			source, value = f.Name+" in "+s.Config, values[f.Name]
@@ -122,7 +127,7 @@ func (s *Settings) check() error {
 			s.SilenceMS = 700
 		}
 	}
-	s.Voice, s.Language = strings.ToLower(s.Voice), strings.ToLower(s.Language)
+	s.Voice, s.Language = strings.ToLower(strings.TrimSpace(s.Voice)), strings.ToLower(strings.TrimSpace(s.Language))
 	s.Language, _, _ = strings.Cut(strings.ReplaceAll(s.Language, "_", "-"), "-")
 	switch s.Record {
 	case "true":
@@ -155,26 +160,21 @@ func within[T cmp.Ordered](name string, value, lowest, highest T) error {
 	return fmt.Errorf("%s is %v; it must be from %v to %v", name, value, lowest, highest)
 }
 
-// GatewayDir holds the copies of an OpenClaw gateway's persona files.
-func (s *Settings) GatewayDir() string { return filepath.Join(s.Home, "openclaw") }
-
-// SoulPath is SOUL.md in --dir, or else the gateway's, or else in the current folder if it has one, or else in the configuration folder.
-func (s *Settings) SoulPath() string {
-	if s.Dir == "" && s.GatewayURL != "" {
-		return absolute(filepath.Join(s.GatewayDir(), "SOUL.md"))
+// Misspelt returns a hint for each VOICELOOP_* variable that is no setting, and is like one.
+func (s *Settings) Misspelt() (hints []string) {
+	known := []string{"CONFIG", "MODELS", "PIN", "WS_TOKEN", "VOICE_PE_KEY"}
+	s.flags.VisitAll(func(f *pflag.Flag) { known = append(known, variable(f)) })
+	for _, entry := range os.Environ() {
+		name, _, _ := strings.Cut(entry, "=")
+		if rest, ours := strings.CutPrefix(name, prefix); ours && !slices.Contains(known, rest) {
+			if hint := suggest.Hint(rest, known); hint != "" {
+				hints = append(hints, name+" is not a setting"+strings.Replace(hint, `"`, `"`+prefix, 1))
+			}
+		}
 	}
-	if _, err := os.Stat("SOUL.md"); err == nil && s.Dir == "" {
-		return absolute("SOUL.md")
-	}
-	return absolute(filepath.Join(cmp.Or(s.Dir, s.Home), "SOUL.md"))
+	return hints
 }
 
-// MemoryPath is MEMORY.md in --dir, or else in the configuration folder.
-func (s *Settings) MemoryPath() string {
-	return absolute(filepath.Join(cmp.Or(s.Dir, s.Home), "MEMORY.md"))
-}
+const prefix = "VOICELOOP_"
 
-func absolute(path string) string {
-	full, _ := filepath.Abs(path) // "" if the current folder has gone
-	return cmp.Or(full, path)
-}
+func variable(f *pflag.Flag) string { return strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_")) }

@@ -7,13 +7,13 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"runtime/debug"
 	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 
 	"voiceloop/internal/janitor"
+	"voiceloop/internal/wait"
 )
 
 // foreground says whether standard input is a terminal that this process may read.
@@ -61,10 +61,7 @@ func Keys() (keys <-chan struct{}, stop func(), err error) {
 			if _, err := os.Stdin.Read(buffer); err != nil {
 				return
 			}
-			select {
-			case pressed <- struct{}{}:
-			default:
-			}
+			wait.Poke(pressed)
 		}
 	}()
 	return pressed, func() {
@@ -92,24 +89,3 @@ func Agree(ctx context.Context, question string) bool {
 		return false
 	}
 }
-
-// HideNativeLogs discards what C libraries write to standard error. Go's own writes and crashes still show.
-func HideNativeLogs() error {
-	kept, err := unix.FcntlInt(os.Stderr.Fd(), unix.F_DUPFD_CLOEXEC, 3)
-	if err != nil {
-		return err
-	}
-	null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
-	if err != nil {
-		return err
-	}
-	defer null.Close()
-	nativeStderr, os.Stderr = os.Stderr, os.NewFile(uintptr(kept), "stderr")
-	if err := debug.SetCrashOutput(os.Stderr, debug.CrashOptions{}); err != nil {
-		return err
-	}
-	return unix.Dup2(int(null.Fd()), int(nativeStderr.Fd()))
-}
-
-// nativeStderr is kept, since collecting it would close its descriptor.
-var nativeStderr *os.File

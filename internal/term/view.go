@@ -28,6 +28,8 @@ type View struct {
 	// Width returns the terminal's columns. If it is set, a live line is kept under the others.
 	Width         func() int
 	Colour, Debug bool
+	// Discreet leaves out what either side says.
+	Discreet bool
 
 	mu             sync.Mutex
 	state, partial string
@@ -60,6 +62,12 @@ func Plain(text string) string {
 func (v *View) Show(event loop.Event) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
+	switch event.(type) {
+	case loop.User, loop.Partial, loop.Assistant:
+		if v.Discreet {
+			return
+		}
+	}
 	if v.JSON {
 		v.encode(event)
 		return

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"voiceloop/audio"
-	"voiceloop/satellite"
+	"voiceloop/internal/wait"
 	"voiceloop/satellite/mimic"
 )
 
@@ -96,7 +96,7 @@ func (r *run) connect() {
 		if r.device, err = mimic.Dial(r.ctx, r.URL+"/"+r.name+"?check"); err != nil {
 			return fmt.Errorf("%w: %w", ErrUnreachable, err)
 		}
-		satellite.Sleep(r.ctx, 300*time.Millisecond)
+		wait.Sleep(r.ctx, 300*time.Millisecond)
 		return nil
 	})
 }
@@ -153,7 +153,7 @@ func (r *run) interrupt(l *line) {
 		if l != nil && !r.device.Sounding(r.device.Context, patience) {
 			return r.unanswered(*l)
 		}
-		satellite.Sleep(r.ctx, 500*time.Millisecond)
+		wait.Sleep(r.ctx, 500*time.Millisecond)
 		defer r.device.Take()
 		return r.device.Interrupt()
 	})
@@ -172,7 +172,7 @@ func (r *run) silence(d time.Duration, after string) {
 // dismissed wants the server to end the wake between two times after the last reply.
 func (r *run) dismissed(earliest, latest time.Duration) {
 	r.step(func() error {
-		satellite.Sleep(r.device.Context, latest+r.device.Buffered())
+		wait.Sleep(r.device.Context, latest+r.device.Buffered())
 		switch cause, waited := context.Cause(r.device.Context), -r.device.Buffered(); {
 		case cause == nil:
 			return fmt.Errorf("there was no disconnect within %v of the reply", latest)

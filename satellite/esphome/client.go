@@ -13,9 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
-
 	"voiceloop/internal/settings"
+	"voiceloop/internal/wait"
 	"voiceloop/satellite"
 	"voiceloop/satellite/esphome/wire"
 )
@@ -52,40 +51,24 @@ func Key(device settings.Device) ([]byte, error) {
 func (c Client) Run(ctx context.Context, tried func()) {
 	defer tried()
 	log := c.Hub.Log.With("protocol", "esphome", "host", c.Device.VoicePE)
-	waits := backoff.NewExponentialBackOff()
-	waits.MaxInterval = longestBackoff
-	for told := ""; ; {
-		err := c.connect(ctx, log, func() {
-			told = ""
-			waits.Reset()
+	retrying, stop := context.WithCancel(ctx)
+	defer stop()
+	defer context.AfterFunc(c.Hub.Draining(), stop)()
+	wait.Reconnect(retrying, longestBackoff, func(up func()) error {
+		return c.connect(ctx, log, func() {
+			up()
 			tried()
 		})
-		if err == nil || ctx.Err() != nil {
-			return
-		}
-		level := slog.LevelDebug
-		if problem := explain(err); problem != told {
-			level, told = slog.LevelWarn, problem
-		}
-		log.Log(ctx, level, "unreachable", "message", told)
+	}, func(err error) {
+		log.Warn("unreachable", "message", explain(err))
 		tried()
-		select {
-		case <-time.After(waits.NextBackOff()):
-		case <-c.Hub.Draining():
-			return
-		case <-ctx.Done():
-			return
-		}
-	}
+	})
 }
 
-// explain leaves out the port numbers that would make every failure look new.
+// explain adds what to do.
 func explain(err error) string {
 	if errors.Is(err, wire.ErrNeedsKey) || errors.Is(err, wire.ErrWrongKey) {
 		return err.Error() + ". " + whereKey
-	}
-	if op, ok := errors.AsType[*net.OpError](err); ok {
-		err = op.Err
 	}
 	return err.Error() + "; trying again"
 }

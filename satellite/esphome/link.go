@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"voiceloop/audio"
+	"voiceloop/internal/wait"
 	"voiceloop/loop"
 	"voiceloop/satellite"
 	"voiceloop/satellite/esphome/wire"
@@ -36,7 +37,7 @@ type link struct {
 	channels int
 	player   uint32 // the key of its media player
 
-	mu    sync.Mutex
+	mu    wait.Mutex
 	visit *satellite.Visit // only run's goroutine changes it
 	// running says that a run needs a RunEnd, and listening that its microphone is on.
 	running, listening bool
@@ -84,7 +85,7 @@ func (l *link) run(early []wire.Message) error {
 	})
 	var unfollowed <-chan time.Time
 	for pings := time.Tick(pingEvery); ; {
-		news, draining, done := l.seat.News(), l.Hub.Draining(), (<-chan struct{})(nil)
+		news, draining, done := l.seat.News(), l.Hub.Draining().Done(), (<-chan struct{})(nil)
 		if l.visit != nil {
 			news, draining, done = nil, nil, l.visit.Done()
 		}
@@ -117,20 +118,14 @@ func (l *link) run(early []wire.Message) error {
 	}
 }
 
-func (l *link) locked(work func()) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	work()
-}
-
 func (l *link) busy() (busy bool) {
-	l.locked(func() { busy = l.running || l.finished != nil })
+	l.mu.Do(func() { busy = l.running || l.finished != nil })
 	return busy
 }
 
 func (l *link) obey(m wire.Message) {
 	var listening, follows bool
-	l.locked(func() { listening, follows = l.listening, !l.last && time.Since(l.played) < followsWithin })
+	l.mu.Do(func() { listening, follows = l.listening, !l.last && time.Since(l.played) < followsWithin })
 	switch {
 	case m.Type == wire.Audio && listening && l.visit != nil:
 		l.visit.Hear(audio.FromPCM([]byte(m.Text(1)), 2, 1), audio.MicRate)
@@ -138,16 +133,16 @@ func (l *link) obey(m wire.Message) {
 		l.endVisit()
 	case m.Type == wire.Run:
 		if !follows || l.visit == nil {
-			l.locked(func() { l.running, l.finished = false, nil }) // a RunEnd or a stop would now end the new run
+			l.mu.Do(func() { l.running, l.finished = false, nil }) // a RunEnd or a stop would now end the new run
 			l.endVisit()
 			l.beginVisit(nil)
 		}
-		l.locked(func() {
+		l.mu.Do(func() {
 			l.running, l.listening, l.played = true, true, time.Time{}
 			l.tell(wire.Message{Type: wire.RunReply}, event(wire.RunStart), event(wire.STTStart))
 		})
 	case m.Type == wire.Finished:
-		l.locked(func() {
+		l.mu.Do(func() {
 			if l.finished != nil {
 				close(l.finished)
 				l.finished, l.played = nil, time.Now()
@@ -157,7 +152,7 @@ func (l *link) obey(m wire.Message) {
 }
 
 func (l *link) beginVisit(opening *loop.Announcement) {
-	l.locked(func() {
+	l.mu.Do(func() {
 		l.visit = l.seat.Visit(satellite.Call{Format: l.format, Play: l.play, Deaf: true, Opening: opening, Watch: l.watch})
 	})
 }
@@ -169,7 +164,7 @@ func (l *link) endVisit() {
 	if err := l.visit.Close(); err != nil {
 		l.log.Warn("dropped", "message", err.Error())
 	}
-	l.locked(func() {
+	l.mu.Do(func() {
 		l.visit = nil
 		l.endRun()
 	})
@@ -212,7 +207,7 @@ func (l *link) play(sound *satellite.Sound) error {
 	defer reply.withdraw()
 	finished := make(chan struct{})
 	var visit *satellite.Visit
-	l.locked(func() {
+	l.mu.Do(func() {
 		again, listen := "1", uint64(1)
 		if l.last {
 			again, listen = "0", 0
@@ -256,7 +251,7 @@ func (l *link) play(sound *satellite.Sound) error {
 // silence stops a reply that the device is still playing.
 func (l *link) silence(finished chan struct{}) {
 	const stop = 2
-	l.locked(func() {
+	l.mu.Do(func() {
 		if l.finished == finished {
 			l.finished = nil
 			l.tell(wire.Message{Type: wire.MediaCommand, Body: wire.Body{}.AddFixed(1, l.player).AddNumber(2, 1).AddNumber(3, stop).AddNumber(8, 1).AddNumber(9, 1)})

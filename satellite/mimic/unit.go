@@ -4,16 +4,15 @@ package mimic
 import (
 	"context"
 	"slices"
-	"sync"
 	"time"
 
 	"voiceloop/audio"
-	"voiceloop/satellite"
+	"voiceloop/internal/wait"
 )
 
 // Unit is a device's microphone and speaker, in real time. It may be used concurrently.
 type Unit struct {
-	mu      sync.Mutex
+	mu      wait.Mutex
 	pending []float32 // that the microphone has yet to hear
 	spoke   time.Time // when it heard the last of them
 	off     bool      // it has stopped for good
@@ -34,36 +33,30 @@ type Reply struct {
 // Length is how long it lasted.
 func (r Reply) Length() time.Duration { return audio.Duration(len(r.Samples), max(1, r.Rate)) }
 
-func (u *Unit) locked(work func()) {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	work()
-}
-
 func until(ctx context.Context, happened func() bool) {
 	for ctx.Err() == nil && !happened() {
-		satellite.Sleep(ctx, 10*time.Millisecond)
+		wait.Sleep(ctx, 10*time.Millisecond)
 	}
 }
 
 // Say speaks a clip, at audio.SpeakerRate, near the microphone.
 func (u *Unit) Say(ctx context.Context, clip []float32) {
-	u.locked(func() { u.pending = clip })
+	u.mu.Do(func() { u.pending = clip })
 	until(ctx, func() (said bool) {
-		u.locked(func() { said = len(u.pending) == 0 || u.off })
+		u.mu.Do(func() { said = len(u.pending) == 0 || u.off })
 		return said
 	})
 }
 
 // Capture calls send with each block of the microphone's sound at rate, until that fails or ctx ends.
 func (u *Unit) Capture(ctx context.Context, rate int, block time.Duration, send func([]float32) error) error {
-	defer u.locked(func() { u.off = true })
+	defer u.mu.Do(func() { u.off = true })
 	convert, samples := audio.NewResampler(audio.SpeakerRate, rate), make([]float32, audio.Samples(block, audio.SpeakerRate))
 	for due := time.Now().Add(block); ; due = due.Add(block) {
-		if satellite.Sleep(ctx, time.Until(due)); ctx.Err() != nil {
+		if !wait.Sleep(ctx, time.Until(due)) {
 			return nil
 		}
-		u.locked(func() {
+		u.mu.Do(func() {
 			clear(samples)
 			if n := copy(samples, u.pending); n > 0 {
 				u.pending, u.spoke = u.pending[n:], due.Add(-audio.Duration(len(samples)-n, audio.SpeakerRate))
@@ -100,13 +93,13 @@ func (u *Unit) Play(samples []float32, rate int, capacity time.Duration) {
 
 // Buffered is how much the speaker has yet to play, or less than nothing by the time since it had some.
 func (u *Unit) Buffered() (d time.Duration) {
-	u.locked(func() { d = max(-time.Hour, time.Until(u.due)) })
+	u.mu.Do(func() { d = max(-time.Hour, time.Until(u.due)) })
 	return d
 }
 
 // Flush empties the speaker's buffer.
 func (u *Unit) Flush() {
-	u.locked(func() {
+	u.mu.Do(func() {
 		if r, cut := &u.reply, time.Until(u.due); cut > 0 {
 			r.Samples, u.due = r.Samples[:max(0, len(r.Samples)-audio.Samples(cut, r.Rate))], time.Now()
 		}
@@ -117,7 +110,7 @@ func (u *Unit) Flush() {
 func (u *Unit) Sounding(ctx context.Context, patience time.Duration) (begun bool) {
 	deadline := time.Now().Add(patience)
 	until(ctx, func() bool {
-		u.locked(func() { begun = len(u.reply.Samples) > 0 })
+		u.mu.Do(func() { begun = len(u.reply.Samples) > 0 })
 		return begun || time.Now().After(deadline)
 	})
 	return begun
@@ -134,6 +127,6 @@ func (u *Unit) Await(ctx context.Context, patience time.Duration) Reply {
 
 // Take returns what has been played since the last time.
 func (u *Unit) Take() (reply Reply) {
-	u.locked(func() { reply, u.reply = u.reply, Reply{} })
+	u.mu.Do(func() { reply, u.reply = u.reply, Reply{} })
 	return reply
 }

@@ -17,6 +17,7 @@ import (
 
 	"voiceloop/audio"
 	"voiceloop/internal/settings"
+	"voiceloop/internal/wait"
 	"voiceloop/loop"
 	"voiceloop/satellite"
 )
@@ -24,8 +25,8 @@ import (
 const (
 	// Rate is the protocol's, in Hz.
 	Rate = 24000
-	// LargestMessage, 256 KiB, is over 5 s of sound.
-	LargestMessage = 256 << 10
+	// largestMessage, 256 KiB, is over 5 s of sound.
+	largestMessage = 256 << 10
 	// The firmware throws away the sound that comes this soon after an interrupt. The rest is for the network.
 	discards = 550 * time.Millisecond
 	// It hangs up 10 s after the last sound that it was sent, even while its owner is talking. A frame
@@ -89,7 +90,7 @@ func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	defer seat.Leave()
 	if conn, err := websocket.Accept(w, r, nil); err == nil { // or else it has answered
-		conn.SetReadLimit(LargestMessage)
+		conn.SetReadLimit(largestMessage)
 		(&link{conn: conn, seat: seat}).run()
 	}
 }
@@ -131,10 +132,10 @@ func (l *link) run() {
 	if err := visit.Close(); err != nil {
 		l.seat.Log.Warn("dropped", "message", err.Error())
 	} else if quiet, _ := l.since(&l.sounded); l.seat.Context().Err() == nil {
-		satellite.Sleep(l.seat.Context(), format.Lead+buffered-quiet)
+		wait.Sleep(l.seat.Context(), format.Lead+buffered-quiet)
 		// The firmware does not notice a clean close, so it is asked to make one.
 		if l.control("disconnect") == nil {
-			satellite.Sleep(l.seat.Context(), time.Second)
+			wait.Sleep(l.seat.Context(), time.Second)
 		}
 	}
 	_ = l.conn.CloseNow() // it may be closed already
@@ -161,14 +162,14 @@ func (l *link) listen(visit *satellite.Visit) error {
 
 func (l *link) play(sound *satellite.Sound) error {
 	since, _ := l.since(&l.deafened)
-	satellite.Sleep(sound.Context, discards-since)
+	wait.Sleep(sound.Context, discards-since)
 	for frame := range sound.Frames() {
 		audio.Ramp(frame, gain, gain)
 		if err := l.sound(frame); err != nil {
 			return err
 		}
 	}
-	satellite.Sleep(sound.Context, sound.Left())
+	wait.Sleep(sound.Context, sound.Left())
 	if since, _ := l.since(&l.deafened); sound.Left() > 0 && since > discards {
 		l.mark(&l.deafened)
 		return l.control("interrupt")

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"voiceloop/audio"
+	"voiceloop/internal/wait"
 	"voiceloop/satellite"
 )
 
@@ -66,6 +67,6 @@ func (c *session) play(sound *satellite.Sound) error {
 	if !started {
 		return nil
 	}
-	satellite.Sleep(c.ctx, sound.Left()+speakerDelay) // nothing can flush it
+	wait.Sleep(c.ctx, sound.Left()+speakerDelay) // nothing can flush it
 	return c.send("audio-stop", map[string]any{}, nil)
 }

@@ -10,10 +10,13 @@ import (
 	"net"
 	"net/netip"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
+	"voiceloop"
 	"voiceloop/internal/settings"
+	"voiceloop/internal/wait"
 	"voiceloop/satellite"
 )
 
@@ -50,7 +53,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	for ctx.Err() == nil {
 		conn, err := listener.Accept()
 		if err != nil { // such as too many open files, which passes
-			satellite.Sleep(ctx, 100*time.Millisecond)
+			wait.Sleep(ctx, 100*time.Millisecond)
 			continue
 		}
 		sessions.Go(func() { s.serve(ctx, conn) })
@@ -169,7 +172,7 @@ func (c *session) seated(use satellite.Use, request Data, work func(*satellite.S
 
 func (s *Server) info() map[string]any {
 	entry := func(name string, more map[string]any) map[string]any {
-		all := map[string]any{"name": name, "description": name, "version": "1", "installed": true,
+		all := map[string]any{"name": name, "description": name, "version": voiceloop.Version, "installed": true,
 			"attribution": map[string]string{"name": "voiceloop", "url": ""}}
 		maps.Copy(all, more)
 		return all
@@ -185,4 +188,17 @@ func (s *Server) info() map[string]any {
 		"handle": []any{entry("voiceloop", map[string]any{"models": models})},
 		"tts":    []any{entry("voiceloop", map[string]any{"voices": voices, "supports_synthesize_streaming": true})},
 	}
+}
+
+func (c *session) handle(seat *satellite.Seat, e Event) error {
+	reply, asks, failed := seat.Type(strings.TrimSpace(e.Data.Text))
+	if failed || reply == "" {
+		return c.send("not-handled", map[string]any{"text": reply}, nil)
+	}
+	return c.send("handled", map[string]any{"text": reply, "continue_conversation": asks}, nil)
+}
+
+func languageOf(tag string) string {
+	code, _, _ := strings.Cut(strings.ToLower(strings.ReplaceAll(tag, "_", "-")), "-")
+	return code
 }

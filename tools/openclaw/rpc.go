@@ -16,12 +16,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
 
 	"voiceloop/internal/chat"
 	"voiceloop/internal/textfile"
+	"voiceloop/internal/wait"
 )
 
 const (
@@ -62,27 +62,14 @@ func deviceKey(path string) (ed25519.PrivateKey, error) {
 	return ed25519.NewKeyFromSeed(seed), nil
 }
 
-// Run keeps its tools listed, and its persona files copied into dir, until ctx ends. It calls tell with its news after each try.
+// Run keeps its tools listed, and its persona files copied into dir, until ctx ends. It calls tell after each reading, and each new failure.
 func (g *Gateway) Run(ctx context.Context, dir string, tell func(news string)) {
-	waits := backoff.NewExponentialBackOff()
-	for waits.MaxInterval = readEvery; ; {
-		err := g.connect(ctx, dir, func() {
-			waits.Reset()
+	wait.Reconnect(ctx, readEvery, func(up func()) error {
+		return g.connect(ctx, dir, func() {
+			up()
 			tell(fmt.Sprintf("connected, with %d tools", len(g.Tools())))
 		})
-		if ctx.Err() != nil {
-			return
-		}
-		for errors.Unwrap(err) != nil { // down to what is the same each time
-			err = errors.Unwrap(err)
-		}
-		tell(err.Error() + "; trying again")
-		select {
-		case <-time.After(waits.NextBackOff()):
-		case <-ctx.Done():
-			return
-		}
-	}
+	}, func(err error) { tell(wait.Cause(err).Error() + "; trying again") })
 }
 
 func (g *Gateway) connect(ctx context.Context, dir string, read func()) error {
@@ -101,11 +88,8 @@ func (g *Gateway) connect(ctx context.Context, dir string, read func()) error {
 	for err = g.greet(opening, conn, key); err == nil; {
 		if err = g.read(ctx, conn, dir); err == nil {
 			read()
-			select {
-			case <-time.After(readEvery):
-			case <-ctx.Done():
-				err = ctx.Err()
-			}
+			wait.Sleep(ctx, readEvery)
+			err = ctx.Err()
 		}
 	}
 	return err

@@ -80,17 +80,22 @@ func Spoken(d time.Duration) string {
 	return strings.Join(parts, " ")
 }
 
-// Store is the file's path.
-type Store string
+// Store is the file.
+type Store struct {
+	Path string
+	// Boot is ThisBoot, but for tests.
+	Boot func() Boot
+}
 
 type file struct {
 	Version int     `json:"version"`
+	Boot    Boot    `json:"boot"`
 	Timers  []Timer `json:"timers"`
 }
 
-// All returns the timers, oldest first.
+// All returns the timers, oldest first. Setting the clock changes nothing of what they have left.
 func (s Store) All() ([]Timer, error) {
-	text, err := textfile.Read(string(s))
+	text, err := textfile.Read(s.Path)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && strings.TrimSpace(text) == "" {
 		return nil, nil
 	} else if err != nil {
@@ -98,22 +103,23 @@ func (s Store) All() ([]Timer, error) {
 	}
 	var f file
 	if err := json.Unmarshal([]byte(text), &f); err != nil || f.Version != version {
-		return nil, fmt.Errorf("%s is damaged, or from a newer voiceloop; move it away to start without its timers", s)
+		return nil, fmt.Errorf("%s is damaged, or from a newer voiceloop; move it away to start without its timers", s.Path)
+	}
+	jump := s.Boot().jump(f.Boot)
+	for i := range f.Timers {
+		f.Timers[i].Due = f.Timers[i].Due.Add(jump)
 	}
 	return f.Timers, nil
 }
 
 // Update replaces the timers with what change makes of them.
 func (s Store) Update(change func([]Timer) []Timer) error {
-	return textfile.Locked(string(s)+".lock", func() error {
+	return textfile.Update(s.Path, func() (string, error) {
 		all, err := s.All()
 		if err != nil {
-			return err
+			return "", err
 		}
-		data, err := json.MarshalIndent(file{version, change(all)}, "", "  ")
-		if err != nil {
-			return err
-		}
-		return textfile.Write(string(s), string(data)+"\n")
+		data, err := json.MarshalIndent(file{version, s.Boot(), change(all)}, "", "  ")
+		return string(data) + "\n", err
 	})
 }

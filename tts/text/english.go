@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"voiceloop/internal/english"
 )
 
 const (
@@ -66,8 +68,8 @@ func anyOf[V any](table map[string]V) string {
 	return "(" + strings.Join(keys, "|") + ")"
 }
 
-// english runs in order, from the forms with most context to bare numbers.
-var english = []rule{
+// englishRules runs in order, from the forms with most context to bare numbers.
+var englishRules = []rule{
 	rewrite(`(?i)\b[\w-]+(?:[.@][\w-]+)*\.(?:com|org|net|io|gov|edu|dev|ai|co|uk|de|fr|info|app)\b`, func(g []string) string {
 		return strings.ReplaceAll(g[0], ".", " dot ")
 	}),
@@ -151,7 +153,7 @@ var english = []rule{
 	rewrite(anyOf(symbols), func(g []string) string { return " " + symbols[g[1]] + " " }),
 }
 
-var notPlural = set("is was has as its his this does plus")
+var notPlural = english.Set("is was has as its his this does plus")
 
 func monthName(written string) string {
 	parsed, _ := time.Parse("Jan", written[:3]) // the pattern matched a month

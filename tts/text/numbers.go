@@ -3,12 +3,11 @@ package text
 import (
 	"strconv"
 	"strings"
+
+	"voiceloop/internal/english"
 )
 
 var (
-	small = strings.Fields("zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen " +
-		"seventeen eighteen nineteen")
-	tens      = strings.Fields("- - twenty thirty forty fifty sixty seventy eighty ninety")
 	scales    = strings.Fields("- thousand million billion trillion")
 	irregular = strings.NewReplacer("oneth", "first", "twoth", "second", "threeth", "third", "fiveth", "fifth", "eightth", "eighth",
 		"nineth", "ninth", "twelveth", "twelfth", "tyth", "tieth")
@@ -26,11 +25,11 @@ func cardinal(n int) string {
 	head, unit := "", 1
 	switch {
 	case n < 20:
-		return small[n]
+		return english.Small[n]
 	case n < 100:
-		head, unit = tens[n/10], 10
+		head, unit = english.Tens[n/10-2], 10
 	case n < 1000:
-		head, unit = small[n/100]+" hundred", 100
+		head, unit = english.Small[n/100]+" hundred", 100
 	default:
 		scale := 0
 		for ; n/unit >= 1000; unit *= 1000 {
@@ -42,7 +41,7 @@ func cardinal(n int) string {
 	case n%unit == 0:
 		return head
 	case unit == 10:
-		return head + "-" + small[n%10]
+		return head + "-" + english.Small[n%10]
 	}
 	return head + " " + cardinal(n%unit)
 }
@@ -58,7 +57,7 @@ func spelt(digits string) string {
 	var words []string
 	for _, digit := range digits {
 		if '0' <= digit && digit <= '9' {
-			words = append(words, small[digit-'0'])
+			words = append(words, english.Small[digit-'0'])
 		}
 	}
 	return strings.Join(words, " ")
@@ -81,7 +80,7 @@ func number(written string) string {
 // pair reads the last two digits of a year or a time.
 func pair(n int) string {
 	if n < 10 {
-		return "oh " + small[n]
+		return "oh " + english.Small[n]
 	}
 	return cardinal(n)
 }

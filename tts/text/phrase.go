@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"voiceloop/internal/english"
 )
 
 const (
@@ -19,25 +21,17 @@ const (
 	longestRun = 600
 )
 
-func set(words string) map[string]bool {
-	members := map[string]bool{}
-	for word := range strings.FieldsSeq(words) {
-		members[word] = true
-	}
-	return members
-}
-
 var (
 	// A speaker can draw breath before these.
-	clauseOpeners = set("and but or so because that which who when while where if unless although though until since")
-	phraseOpeners = set("about above after against along among around as at before behind below between by during every " +
+	clauseOpeners = english.Set("and but or so because that which who when while where if unless although though until since")
+	phraseOpeners = english.Set("about above after against along among around as at before behind below between by during every " +
 		"for from in inside into like near on over than through to under with without is are was were has have can will would")
-	articles = set("a an the")
+	articles = english.Set("a an the")
 	// These lean on the next word.
-	leaning = set("a an the my your his her its our their this these those some any no not very more most such of i we they he she " +
+	leaning = english.Set("a an the my your his her its our their this these those some any no not very more most such of i we they he she " +
 		"it's i'm you're there's")
 	// A full stop after these does not end the sentence.
-	titles = set("mr mrs ms dr prof st mt sr jr vs no approx e.g i.e cf fig gen col lt sgt capt rev " +
+	titles = english.Set("mr mrs ms dr prof st mt sr jr vs no approx e.g i.e cf fig gen col lt sgt capt rev " +
 		"jan feb mar apr jun jul aug sep sept oct nov dec")
 	initials   = regexp.MustCompile(`^(\p{Lu}\.)+$`)
 	listNumber = regexp.MustCompile(`^\d{1,3}[.)]$`)

@@ -79,7 +79,7 @@ var tidying = []rule{
 func Speakable(text, language string) string {
 	text = apply(markdown, punctuation.Replace(norm.NFC.String(text)))
 	if language == "en" {
-		text = apply(english, text)
+		text = apply(englishRules, text)
 	}
 	text = strings.Map(func(r rune) rune {
 		switch {

@@ -9,7 +9,7 @@ import (
 	"github.com/mewkiz/flac"
 
 	"voiceloop/audio"
-	"voiceloop/satellite"
+	"voiceloop/internal/wait"
 	"voiceloop/satellite/esphome/wire"
 )
 
@@ -25,7 +25,7 @@ func (d *Stock) play(url string) {
 	d.url, d.silence = url, cancel
 	late := d.late
 	finish := sync.OnceFunc(func() {
-		d.locked(func() {
+		d.mu.Do(func() {
 			d.silence = nil
 			if d.send(wire.Finished, wire.Body{}.AddNumber(1, 1)); d.continues {
 				d.start("")
@@ -43,16 +43,16 @@ func (d *Stock) play(url string) {
 			fetch(ctx, url, func(samples []float32, rate int) {
 				whole = append(whole, audio.Resample(samples, rate, audio.SpeakerRate)...)
 			})
-			satellite.Sleep(ctx, time.Until(begin))
+			wait.Sleep(ctx, time.Until(begin))
 			d.Say(ctx, whole)
 			return
 		}
 		fetch(ctx, url, func(samples []float32, rate int) {
 			unstarted.Stop()
-			satellite.Sleep(ctx, d.Buffered()-playerBuffer+100*time.Millisecond)
+			wait.Sleep(ctx, d.Buffered()-playerBuffer+100*time.Millisecond)
 			d.Play(samples, rate, playerBuffer)
 		})
-		satellite.Sleep(ctx, d.Buffered())
+		wait.Sleep(ctx, d.Buffered())
 		d.Flush()
 	})
 }

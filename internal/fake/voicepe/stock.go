@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"voiceloop/audio"
+	"voiceloop/internal/wait"
 	"voiceloop/satellite/esphome/wire"
 	"voiceloop/satellite/mimic"
 )
@@ -26,7 +27,7 @@ type Stock struct {
 	ctx     context.Context
 	tasks   sync.WaitGroup
 
-	mu         sync.Mutex
+	mu         wait.Mutex
 	clients    map[net.Conn]bool
 	subscriber *wire.Conn
 	// starting says that it has asked for a run, running that it has one, and streaming that its microphone is on.
@@ -51,13 +52,13 @@ func NewStock(t testing.TB, name string, key []byte) *Stock {
 	})
 	d.tasks.Go(func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			d.locked(func() { d.clients[conn] = true })
+			d.mu.Do(func() { d.clients[conn] = true })
 			d.tasks.Go(func() { d.serve(conn) })
 		}
 	})
 	d.tasks.Go(func() {
 		_ = d.Capture(d.ctx, audio.MicRate, 32*time.Millisecond, func(samples []float32) error { // which never fails
-			d.locked(func() {
+			d.mu.Do(func() {
 				if d.streaming {
 					d.send(wire.Audio, wire.Body{}.Add(1, string(audio.PCM(samples))))
 				}
@@ -68,12 +69,6 @@ func NewStock(t testing.TB, name string, key []byte) *Stock {
 	return d
 }
 
-func (d *Stock) locked(work func()) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	work()
-}
-
 func (d *Stock) send(kind wire.Type, body wire.Body) {
 	if d.subscriber != nil {
 		_ = d.subscriber.Write(wire.Message{Type: kind, Body: body}) // its reader finds out
@@ -82,7 +77,7 @@ func (d *Stock) send(kind wire.Type, body wire.Body) {
 
 // Reboot drops every connection without a word.
 func (d *Stock) Reboot() {
-	d.locked(func() {
+	d.mu.Do(func() {
 		for conn := range d.clients {
 			conn.Close()
 		}
@@ -115,16 +110,16 @@ func (d *Stock) State() string {
 
 // Seen returns the kinds of event that it has been sent, and the URL of the last reply.
 func (d *Stock) Seen() (lights []uint64, url string) {
-	d.locked(func() { lights, url = slices.Clone(d.lights), d.url })
+	d.mu.Do(func() { lights, url = slices.Clone(d.lights), d.url })
 	return lights, url
 }
 
 // PlayLate makes replies start so long after they are fetched, and reach its own microphone.
-func (d *Stock) PlayLate(by time.Duration) { d.locked(func() { d.late = by }) }
+func (d *Stock) PlayLate(by time.Duration) { d.mu.Do(func() { d.late = by }) }
 
 // Wake is a wake word, or "stop". It starts a run only if the device is idle, and otherwise stops it.
 func (d *Stock) Wake() {
-	d.locked(func() {
+	d.mu.Do(func() {
 		switch d.continues = false; {
 		case d.silence != nil:
 			d.silence()
@@ -184,7 +179,7 @@ func (d *Stock) handshake(stream buffered, conn *wire.Conn) error {
 func (d *Stock) serve(socket net.Conn) {
 	stream := buffered{bufio.NewReader(socket), socket}
 	conn := wire.New(stream)
-	defer d.locked(func() {
+	defer d.mu.Do(func() {
 		if delete(d.clients, socket); d.subscriber == conn {
 			d.reset()
 		}
@@ -193,7 +188,7 @@ func (d *Stock) serve(socket net.Conn) {
 	for err := d.handshake(stream, conn); err == nil; {
 		var m wire.Message
 		if m, err = conn.Read(); err == nil {
-			d.locked(func() { err = conn.Write(d.answer(conn, m)...) })
+			d.mu.Do(func() { err = conn.Write(d.answer(conn, m)...) })
 		}
 	}
 }
