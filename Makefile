@@ -14,9 +14,10 @@ export CGO_LDFLAGS := -L$(NATIVE)/lib -Wl,-rpath,$(NATIVE)/lib
 export PKG_CONFIG_PATH := $(NATIVE)/lib/pkgconfig:$(PKG_CONFIG_PATH)
 # An Ollama on the PATH comes first; this one is there for machines that have none.
 export PATH := $(PATH):$(CACHE)/ollama/bin
-LINK := -X voiceloop/llm.bundled=$(CACHE)/ollama/bin/ollama
+PREFIX ?= $(HOME)/.local
+export PREFIX DESTDIR
 
-.PHONY: run build setup test check soak lint bench native go
+.PHONY: run native build setup install uninstall dist addon test check soak lint bench go
 
 run: setup
 	@bin/voiceloop --or-demo $(ARGS)
@@ -26,10 +27,24 @@ native:
 	@scripts/native
 
 build: native
-	@go build -ldflags '$(LINK)' -o bin/voiceloop ./cmd/voiceloop
+	@go build -ldflags '-X voiceloop/internal/bundle.dir=$(CACHE)' -o bin/voiceloop ./cmd/voiceloop
 
 setup: build
 	@scripts/models $(ARGS)
+
+# A copy that is staged in DESTDIR gets its models where it runs.
+install: $(if $(DESTDIR),native,setup)
+	@scripts/package install
+
+uninstall:
+	@scripts/package uninstall
+
+dist: native
+	@scripts/native portable
+	@scripts/package dist
+
+addon:
+	@scripts/package addon
 
 # One package at a time: tests that play in real time need the cores.
 test: build
