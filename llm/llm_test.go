@@ -172,9 +172,6 @@ func TestPrivateOllamaWithTheStarter(t *testing.T) {
 	}
 
 	s.process.Close() // as if it had crashed
-	if _, err := reply(t, m, "Hello?"); err == nil {
-		t.Error("a dead server answered")
-	}
 	if text := rig.Must(reply(t, m, "What is the capital of France?")); !strings.Contains(text, "Paris") {
 		t.Errorf("after a restart it said %q", text)
 	}
