@@ -40,6 +40,8 @@ func (m *Memory) command(text string) *chat.Command {
 		asks := g[2] == "" && (recalling.MatchString(g[3]) || strings.Contains(g[4], "?")) || g[1] == "" && strings.Contains(g[4], "?")
 		if asks || len(words(g[3])) < 2 {
 			return nil
+		} else if len(g[3]) > longestFact {
+			return &chat.Command{Say: "That is too long to remember. Tell me one thing at a time."}
 		}
 		return &chat.Command{Say: "I'll remember that.", Do: func() error { return m.Remember(sentence(g[3])) }}
 	}

@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// longestFact is the most bytes that are remembered at once, or joined from wrapped lines.
+const longestFact = 1000
+
 // list is a memory file. Lines that are not touched are written back byte for byte.
 type list []line
 
@@ -69,7 +72,7 @@ func parseList(text string) (l list) {
 				speaker, depth = speakerOf(under), own
 			}
 		case ruler.MatchString(shown):
-		case item && shown != "" && strings.HasPrefix(raw, "  ") && !bullet.MatchString(shown): // an item that was wrapped
+		case item && len(l[len(l)-1].raw) < longestFact && shown != "" && strings.HasPrefix(raw, "  ") && !bullet.MatchString(shown): // an item that was wrapped
 			last := &l[len(l)-1]
 			last.raw, last.fact = last.raw+raw, last.fact+" "+shown
 			continue

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"voiceloop/internal/chat"
@@ -40,23 +41,30 @@ func (m *Memory) warn(problem string) {
 
 // render gives the newest facts that there is room for.
 func (m *Memory) render(facts list) string {
-	if len(facts) == 0 {
+	total := len(facts)
+	if total == 0 {
 		return ""
 	}
-	first := len(facts)
-	for room := m.Tokens; first > 0; first-- {
-		if room -= chat.Tokens(chat.Message{Content: facts[first-1].fact}); room < 0 {
+	var shown list
+	for room := m.Tokens; len(facts) > 0; facts = facts[:len(facts)-1] {
+		last := facts[len(facts)-1]
+		size := chat.Tokens(chat.Message{Content: last.fact})
+		if size > m.Tokens { // it could never fit, and must not keep out the rest
+			continue
+		} else if room -= size; room < 0 {
 			break
 		}
+		shown = append(shown, last)
 	}
+	slices.Reverse(shown)
 	var text strings.Builder
 	text.WriteString(`What the user has told you before, in their own words ("I" is the user):`)
-	if first > 0 {
-		m.warn(fmt.Sprintf("The model has room for only the last %d of the %d facts in %s. Shorten it, or raise --context.", len(facts)-first, len(facts), m.path))
-		fmt.Fprintf(&text, "\n(There is no room here for %d older facts.)", first)
+	if len(shown) < total {
+		m.warn(fmt.Sprintf("The model has room for only the last %d of the %d facts in %s. Shorten it, or raise --context.", len(shown), total, m.path))
+		fmt.Fprintf(&text, "\n(There is no room here for %d older facts.)", total-len(shown))
 	}
 	under := ""
-	for _, line := range facts[first:] {
+	for _, line := range shown {
 		if line.heading != under && !strings.EqualFold(line.heading, "memory") {
 			text.WriteString("\n" + line.heading + ":")
 		}

@@ -248,3 +248,23 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		has(t, output, flawed[0], flawed[2])
 	}
 }
+
+func TestInputPastALimitIsRefused(t *testing.T) {
+	fake.NewOllama(t, always("Hello."))
+	typed := []string{"--model", "fake", "--text", "--no-tts", "--no-greeting", "--memory"}
+	for _, c := range []struct {
+		input, cause string
+		args         []string
+	}{
+		{strings.Repeat("a", 1<<20+1), "larger than 1 MiB", []string{"say", "-"}},
+		{strings.Repeat("a", 1<<16+1), "at most 64 KiB", typed},
+		{"", "over 10000 values", []string{"voices", "--config", settingsFile(t, "a = "+strings.Repeat("[", 10000))}},
+	} {
+		command := voiceloop(t, c.args...)
+		command.Stdin = strings.NewReader(c.input)
+		has(t, fails(t, command), c.cause)
+	}
+	dir := t.TempDir()
+	rig.Must(0, textfile.Write(filepath.Join(dir, "MEMORY.md"), "- I ski.\n- I "+strings.Repeat("really ", 5000)+"do.\n"))
+	has(t, run(t, "Remember that I "+strings.Repeat("really ", 150)+"swim.\n", append(typed, "--dir", dir)...), "too long to remember", "only the last 1 of the 2 facts")
+}

@@ -17,7 +17,6 @@ import (
 	"voiceloop/internal/chat"
 	"voiceloop/internal/term"
 	"voiceloop/internal/textfile"
-	"voiceloop/loop"
 )
 
 // Talk holds a conversation through the devices, files or standard input, as the settings say.
@@ -92,8 +91,9 @@ func (a *App) Talk(ctx context.Context) error {
 		defer d.Close()
 		s.sound = d.Run
 	}
+	unread := make(chan error, 1)
 	if a.Text {
-		s.Lines = a.lines(ctx)
+		s.Lines = lines(ctx, unread)
 	} else {
 		keys, restore, err := term.Keys()
 		if err != nil {
@@ -102,7 +102,10 @@ func (a *App) Talk(ctx context.Context) error {
 		defer restore()
 		s.Keys = keys
 	}
-	return a.converse(ctx, s)
+	if err = a.converse(ctx, s); err == nil && len(unread) > 0 {
+		return <-unread
+	}
+	return err
 }
 
 // claimMic keeps a second copy off the microphone, where the two would answer each other and do everything twice.
@@ -128,7 +131,7 @@ func distinct(input string, outputs ...string) error {
 }
 
 // lines reads standard input. A read cannot be interrupted, so its goroutine may end only with the process.
-func (a *App) lines(ctx context.Context) <-chan string {
+func lines(ctx context.Context, failure chan<- error) <-chan string {
 	lines := make(chan string)
 	go func() {
 		defer close(lines)
@@ -141,7 +144,7 @@ func (a *App) lines(ctx context.Context) <-chan string {
 			}
 		}
 		if err := scanner.Err(); err != nil {
-			a.view.Show(loop.Error{Message: "Stopped reading, since a line may have at most 64 KiB: " + err.Error()})
+			failure <- fmt.Errorf("stopped reading, since a line may have at most 64 KiB: %w", err)
 		}
 	}()
 	return lines

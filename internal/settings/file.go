@@ -14,6 +14,9 @@ import (
 	"voiceloop/internal/textfile"
 )
 
+// mostEntries bounds the TOML reader, whose time grows with their square.
+const mostEntries = 10000
+
 // readFile fills in the file's tables, and returns its other values as flags would take them.
 func (s *Settings) readFile() (map[string]string, error) {
 	text, err := textfile.Read(s.Config)
@@ -22,6 +25,9 @@ func (s *Settings) readFile() (map[string]string, error) {
 	}
 	if flaw := textfile.Flaw(s.Config, text); flaw != "" {
 		return nil, errors.New(flaw)
+	}
+	if strings.Count(text, "=")+strings.Count(text, "[") > mostEntries {
+		return nil, fmt.Errorf("%s has over %d values, tables and lists", s.Config, mostEntries)
 	}
 	text = textfile.Newlines(text)
 	var table map[string]any
@@ -122,7 +128,7 @@ func readValues(table map[string]any, flags *pflag.FlagSet) (map[string]string, 
 		name := strings.ToLower(strings.ReplaceAll(key, "_", "-"))
 		flag := flags.Lookup(name)
 		if flag == nil {
-			return nil, fmt.Errorf("there is no setting %q%s", key, suggest.Hint(name, names))
+			return nil, fmt.Errorf("there is no setting %.60q%s", key, suggest.Hint(name, names))
 		}
 		if _, twice := values[name]; twice {
 			return nil, fmt.Errorf("%s is set twice", name)
