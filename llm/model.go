@@ -23,6 +23,8 @@ const (
 	loadLimit = 5 * time.Minute
 	// askTokens bounds an answer in JSON.
 	askTokens = 400
+	// A prompt of fairSample tokens shows how fast the model reads.
+	fairSample = 50
 )
 
 // Options are the same for every request, since a change would make Ollama load the model again.
@@ -41,7 +43,8 @@ type Model struct {
 	server     *Server
 	options    Options
 	precedence precedence
-	toolless   atomic.Bool // Ollama has said that it takes no tools
+	slowest    atomic.Int64 // the longest that it has taken over each token of a prompt, which was then not in its cache
+	toolless   atomic.Bool  // Ollama has said that it takes no tools
 }
 
 // Load checks that the named model is local, and has the server keep it in memory until Close.
@@ -65,6 +68,9 @@ func (s *Server) Load(ctx context.Context, name string, options Options) (*Model
 
 // PromptTokens is the room for a prompt.
 func (m *Model) PromptTokens() int { return m.options.Context - m.options.MaxTokens }
+
+// Reads returns how many tokens of a new prompt it can read in d, as far as that is known.
+func (m *Model) Reads(d time.Duration) int { return int(int64(d) / max(1, m.slowest.Load())) }
 
 func discard(api.Message) error { return nil }
 
@@ -116,7 +122,9 @@ func (m *Model) stream(ctx context.Context, request *api.ChatRequest, patience t
 	err = m.server.client.Chat(watched, request, func(r api.ChatResponse) error {
 		stalled.Stop()
 		defer stalled.Reset(patience)
-		done = r.Done
+		if done = r.Done; r.PromptEvalCount >= fairSample {
+			m.slowest.Store(max(m.slowest.Load(), int64(r.PromptEvalDuration)/int64(r.PromptEvalCount)))
+		}
 		return got(r.Message)
 	})
 	switch _, unreachable := errors.AsType[net.Error](err); {

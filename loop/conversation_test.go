@@ -185,6 +185,19 @@ func TestAFailedModelCostsOneTurn(t *testing.T) {
 	})
 }
 
+func TestASlowModelHasLessHistoryToReadAgain(t *testing.T) {
+	for reads, want := range map[int][2]int{10: {500, 650}, 1000: {900, 1050}, 100000: {1900, 2050}} {
+		converse(t, func(_ *world, o *Options, _ *Endpoint) { o.Reads = func(time.Duration) int { return reads } }, func(w *world) {
+			for len(w.prompts) < 2 || len(w.prompts[len(w.prompts)-1]) > len(w.prompts[len(w.prompts)-2]) {
+				w.ask("another question")
+			}
+			if kept := chat.Tokens(w.prompts[len(w.prompts)-1]...); kept < want[0] || kept > want[1] {
+				t.Errorf("a model that reads %d tokens kept %d", reads, kept)
+			}
+		})
+	}
+}
+
 func TestHistoryIsTrimmedRarelyAndPrimedAgain(t *testing.T) {
 	converse(t, func(_ *world, o *Options, _ *Endpoint) { o.PromptTokens = 600 }, func(w *world) {
 		for range 50 {

@@ -3,9 +3,14 @@ package loop
 import (
 	"slices"
 	"sync"
+	"time"
 
 	"voiceloop/internal/chat"
 )
+
+// The next turn may have to wait while the model reads again the history that is kept. That is
+// as much as it can in rereadLimit, but at least leastKept tokens.
+const rereadLimit, leastKept = 2 * time.Second, 600
 
 // history is what was said and heard.
 type history struct {
@@ -51,7 +56,7 @@ func latest(messages []chat.Message, tokens int) []chat.Message {
 	return messages
 }
 
-// record adds a turn. Dropping old ones costs the model its cache, so half go at once, while there
+// record adds a turn. Dropping old ones costs the model its cache, so half or more go at once, while there
 // is still room for another turn and time to prime.
 func (c *conversation) record(who chat.Who, said, heard string) {
 	h := &c.history
@@ -61,7 +66,11 @@ func (c *conversation) record(who chat.Who, said, heard string) {
 	}
 	room := c.PromptTokens - chat.Tokens(c.prompt(who)[0])
 	if chat.Tokens(h.messages...) > room*7/8 {
-		h.messages, h.fresh, c.upkeep.unprimed = slices.Clone(latest(h.messages, room/2)), true, true
+		kept := room / 2
+		if c.Reads != nil {
+			kept = min(kept, max(leastKept, c.Reads(rereadLimit)))
+		}
+		h.messages, h.fresh, c.upkeep.unprimed = slices.Clone(latest(h.messages, kept)), true, true
 	}
 }
 

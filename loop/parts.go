@@ -146,6 +146,8 @@ type Options struct {
 	Silence time.Duration
 	// PromptTokens is the room for the system prompt and the history.
 	PromptTokens int
+	// Reads, if set, says how many tokens the model reads in a time.
+	Reads        func(time.Duration) int
 	Greet, Chime bool
 	// English turns on the rules about dangling words.
 	English bool

@@ -49,19 +49,51 @@ func (s *Session) Offer(who chat.Who) (string, []chat.Tool) {
 	return note, tools
 }
 
-// Answer has the model answer a turn. What an action came to is said by code, and not left to the model.
+// Answer has the model answer a turn, unless a second look finds a command in it.
 func (s *Session) Answer(ctx context.Context, turn chat.Turn) error {
 	s = s.as(turn.Who)
-	command := s.match(ctx, turn.Said)
-	if command == nil {
-		command = s.rehear(ctx, turn)
+	unmatched, overtake := context.WithCancel(ctx)
+	defer overtake()
+	// In plain talk the look seldom finds one, so the model starts meanwhile, and only its words wait.
+	var command *chat.Command
+	looked := make(chan struct{})
+	go func() {
+		defer close(looked)
+		if command = s.match(ctx, turn.Said); command == nil {
+			command = s.rehear(ctx, turn)
+		}
+		if command != nil {
+			overtake()
+		}
+	}()
+	found := func() *chat.Command {
+		<-looked
+		return command
 	}
-	if command != nil {
-		outcome, err := turn.Commit(asAct(command))
-		return cmp.Or(err, turn.Say(outcome.Say))
+	ordered, held := s.Grammar().Orders(turn.Said), turn
+	held.Chat = func(ctx context.Context, messages []chat.Message, say func(string) error) ([]chat.Call, error) {
+		calls, err := turn.Chat(ctx, messages, func(piece string) error {
+			if found() != nil {
+				return ctx.Err()
+			}
+			return say(piece)
+		})
+		found()
+		return calls, cmp.Or(ctx.Err(), err)
 	}
+	if s.English && !ordered || found() == nil {
+		if err := s.converse(unmatched, held, ordered); found() == nil {
+			return err
+		}
+	}
+	outcome, err := turn.Commit(asAct(command))
+	return cmp.Or(err, turn.Say(outcome.Say))
+}
+
+// converse is the model's rounds. What an action came to is said by code, and not left to the model.
+func (s *Session) converse(ctx context.Context, turn chat.Turn, ordered bool) error {
 	messages, made := slices.Clip(turn.Messages), map[string]bool{}
-	watchful, ordered := s.House != nil, s.Grammar().Orders(turn.Said)
+	watchful := s.House != nil
 	for range mostRounds {
 		h := &honesty{say: turn.Say, mentions: s.Grammar().Mentions, ordered: ordered}
 		say := h.write

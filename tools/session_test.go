@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"voiceloop/home"
 	"voiceloop/home/sim"
 	"voiceloop/internal/chat"
 	"voiceloop/internal/settings"
@@ -257,5 +258,30 @@ func TestOrdinaryTalkIsNotTakenForAClaim(t *testing.T) {
 		if k.model = []round{{text: reply}}; k.say(said) != reply {
 			t.Errorf("%q was not answered %q", said, reply)
 		}
+	}
+}
+
+func TestTheModelStartsBesideTheMatcherAndGivesWayToIt(t *testing.T) {
+	for _, targets := range [][]string{nil, {"light.bedside"}} {
+		synctest.Test(t, func(t *testing.T) {
+			k, asked := newTalk(t, settings.Control{}), false
+			k.English, k.Matcher = true, func(context.Context, string, string) (home.Match, error) {
+				time.Sleep(100 * time.Millisecond)
+				if !asked {
+					t.Error("the model waited for the matcher")
+				}
+				return home.Match{Intent: "HassTurnOn", Own: true, Targets: targets}, nil
+			}
+			var said string
+			err := k.Answer(t.Context(), chat.Turn{Said: "Lumos", Commit: k.run, Say: func(piece string) error { said += piece; return nil },
+				Chat: func(_ context.Context, _ []chat.Message, say func(string) error) ([]chat.Call, error) {
+					time.Sleep(50 * time.Millisecond)
+					asked = true
+					return nil, say("A spell.")
+				}})
+			if want := []string{"A spell.", "Turned on the Bedside Lamp."}[len(targets)]; err != nil || said != want {
+				t.Errorf("it said %q: %v", said, err)
+			}
+		})
 	}
 }

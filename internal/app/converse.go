@@ -85,7 +85,7 @@ func (a *App) describeModel() string {
 }
 
 func (a *App) options() loop.Options {
-	return loop.Options{Silence: time.Duration(a.SilenceMS) * time.Millisecond, PromptTokens: a.model.PromptTokens(),
+	return loop.Options{Silence: time.Duration(a.SilenceMS) * time.Millisecond, PromptTokens: a.model.PromptTokens(), Reads: a.model.Reads,
 		Greet: !a.NoGreeting, Chime: a.Chime, Wake: a.Wake, English: a.Language == "en", Room: a.Room}
 }
 
