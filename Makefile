@@ -17,7 +17,7 @@ export PATH := $(PATH):$(CACHE)/ollama/bin
 PREFIX ?= $(HOME)/.local
 export PREFIX DESTDIR
 
-.PHONY: run native build setup install uninstall dist addon test check soak lint bench go
+.PHONY: run native build setup install uninstall dist addon test race check soak lint bench go
 
 run: setup
 	@bin/voiceloop --or-demo $(ARGS)
@@ -52,6 +52,12 @@ test: build
 	@scripts/peers
 	@scripts/models --model voiceloop-starter --speakers
 	go test -p 1 -timeout 30m $(or $(ARGS),./...)
+
+# The race detector leaves out the arithmetic, which could not keep up, and PortAudio's bindings, which pass a number as a pointer.
+UNWATCHED := -gcflags=voiceloop/tts/vocoder=-race=false -gcflags=voiceloop/internal/mel=-race=false -gcflags=github.com/gordonklaus/portaudio=-d=checkptr=0
+
+race:
+	@$(MAKE) test ARGS='-race $(UNWATCHED) $(or $(ARGS),./...)'
 
 # voiceloop check, on a server of its own. The model is scripted unless MODEL names one.
 check: build

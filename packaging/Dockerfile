@@ -10,7 +10,7 @@ RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates
     && useradd --uid 1000 --home-dir /data --create-home voiceloop
 COPY --from=build /image /
 ENV XDG_CONFIG_HOME=/data VOICELOOP_MODELS=/data/models
-USER voiceloop
+USER 1000
 VOLUME /data
 EXPOSE 8765 8766 10300
 ENTRYPOINT ["voiceloop"]

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -264,10 +265,10 @@ func TestOrdinaryTalkIsNotTakenForAClaim(t *testing.T) {
 func TestTheModelStartsBesideTheMatcherAndGivesWayToIt(t *testing.T) {
 	for _, targets := range [][]string{nil, {"light.bedside"}} {
 		synctest.Test(t, func(t *testing.T) {
-			k, asked := newTalk(t, settings.Control{}), false
+			k, asked := newTalk(t, settings.Control{}), new(atomic.Bool)
 			k.English, k.Matcher = true, func(context.Context, string, string) (home.Match, error) {
 				time.Sleep(100 * time.Millisecond)
-				if !asked {
+				if !asked.Load() {
 					t.Error("the model waited for the matcher")
 				}
 				return home.Match{Intent: "HassTurnOn", Own: true, Targets: targets}, nil
@@ -276,7 +277,7 @@ func TestTheModelStartsBesideTheMatcherAndGivesWayToIt(t *testing.T) {
 			err := k.Answer(t.Context(), chat.Turn{Said: "Lumos", Commit: k.run, Say: func(piece string) error { said += piece; return nil },
 				Chat: func(_ context.Context, _ []chat.Message, say func(string) error) ([]chat.Call, error) {
 					time.Sleep(50 * time.Millisecond)
-					asked = true
+					asked.Store(true)
 					return nil, say("A spell.")
 				}})
 			if want := []string{"A spell.", "Turned on the Bedside Lamp."}[len(targets)]; err != nil || said != want {

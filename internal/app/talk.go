@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -44,11 +45,11 @@ func (a *App) Talk(ctx context.Context) error {
 		if err := device.Probe(options); err != nil {
 			return err
 		}
-		release, err := a.claimMic()
+		claim, err := a.claimMic()
 		if err != nil {
 			return err
 		}
-		defer release()
+		defer claim.Close()
 	case a.Text && a.Output == "" && !a.NoTTS:
 		if err := device.Probe(options); errors.Is(err, device.ErrNone) {
 			a.notify("There is no speaker, so replies are only printed.")
@@ -109,14 +110,14 @@ func (a *App) Talk(ctx context.Context) error {
 }
 
 // claimMic keeps a second copy off the microphone, where the two would answer each other and do everything twice.
-func (a *App) claimMic() (release func() error, err error) {
+func (a *App) claimMic() (io.Closer, error) {
 	which := crc32.ChecksumIEEE(fmt.Append(nil, strings.ToLower(a.Mic), os.Getenv("PULSE_SERVER"), os.Getenv("PULSE_SOURCE")))
 	lock := flock.New(filepath.Join(a.Home, fmt.Sprintf(".mic-%08x.lock", which)))
 	_ = os.MkdirAll(a.Home, 0o700) // where no lock can be made, it does without
 	if held, err := lock.TryLock(); err == nil && !held {
 		return nil, errors.New("another voiceloop is listening to this microphone; stop it or its service, or choose another with --mic")
 	}
-	return lock.Close, nil
+	return lock, nil
 }
 
 // distinct refuses to write over the input.

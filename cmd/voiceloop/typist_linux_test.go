@@ -60,22 +60,3 @@ func (y *typist) ask(line string, wanted ...string) {
 	y.send(line)
 	has(y.t, y.until("assistant"), wanted...)
 }
-
-func has(t *testing.T, output string, wanted ...string) {
-	t.Helper()
-	for _, want := range wanted {
-		if !strings.Contains(output, want) {
-			t.Errorf("%q is not in %s", want, output)
-		}
-	}
-}
-
-// fails returns what a command printed, which must have failed.
-func fails(t *testing.T, command *exec.Cmd) string {
-	t.Helper()
-	out, err := command.CombinedOutput()
-	if err == nil {
-		t.Errorf("%v did not fail: %s", command.Args, out)
-	}
-	return string(out)
-}
