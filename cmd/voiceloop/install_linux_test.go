@@ -1,6 +1,7 @@
 package main
 
 import (
+	"debug/elf"
 	"encoding/json"
 	"io"
 	"io/fs"
@@ -88,6 +89,12 @@ func TestTheTarball(t *testing.T) {
 	prefix := t.TempDir()
 	outside(t, "tar", "-xzf", filepath.Join(checkout, strings.Fields(made)[0]), "--strip-components=1", "-C", prefix)
 	converses(t, prefix)
+	for _, spare := range rig.Must(filepath.Glob(filepath.Join(prefix, "lib", "voiceloop", "spare", "*"))) {
+		library := rig.Must(elf.Open(spare))
+		if own := rig.Must(library.DynString(elf.DT_RUNPATH)); library.Close() != nil || own != nil {
+			t.Errorf("%s would look only in %v for the other spares", spare, own)
+		}
+	}
 	if runtime.GOARCH == "amd64" { // the only one with an older class to refuse
 		program := filepath.Join(prefix, "bin", "voiceloop")
 		has(t, fails(t, exec.Command("qemu-x86_64", "-cpu", "IvyBridge", program, "--version")), "built for a newer CPU", "lacks avx2")
