@@ -26,7 +26,7 @@ type Info struct {
 // List returns the devices that are there now.
 func List() (all []Info, err error) {
 	if err := portaudio.Initialize(); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w: the sound system would not start; check its configuration (%w)", ErrNone, err)
 	}
 	defer func() { err = errors.Join(err, portaudio.Terminate()) }()
 	devices, err := portaudio.Devices()

@@ -95,7 +95,7 @@ func TestTheTarball(t *testing.T) {
 			t.Errorf("%s would look only in %v for the other spares", spare, own)
 		}
 	}
-	has(t, outside(t, "unshare", "--map-root-user", "--mount", "--net", "sh", "-c", `mount -t tmpfs none /usr/share/alsa && "$0" devices`,
+	has(t, outside(t, "unshare", "--map-root-user", "--mount", "--net", "sh", "-c", `mount -t tmpfs none /usr/share/alsa && mount -t tmpfs none /etc/alsa && "$0" devices`,
 		filepath.Join(prefix, "bin", "voiceloop")), "Voice PE") // with no ALSA of the system's, it gets as far as those
 	if runtime.GOARCH == "amd64" { // the only one with an older class to refuse
 		program := filepath.Join(prefix, "bin", "voiceloop")
