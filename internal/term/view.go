@@ -84,7 +84,7 @@ func (v *View) Show(event loop.Event) {
 	case loop.User:
 		v.line(cyan, Plain(cmp.Or(e.Speaker, "You"))+": ", Plain(e.Text))
 	case loop.Tool:
-		v.line(dim, Plain(fmt.Sprintf("%s %s: %s", e.Name, strings.Join(e.Targets[:min(len(e.Targets), 5)], " "), e.Outcome)), "")
+		v.line(dim, Plain(strings.Join(append([]string{e.Name}, e.Targets[:min(len(e.Targets), 5)]...), " ")+": "+e.Outcome), "")
 	case loop.Timing:
 		v.timing = &e
 	case loop.Assistant:
