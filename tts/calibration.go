@@ -66,8 +66,11 @@ func calibrationFile(voice string) string { return filepath.Join(derived, voice+
 
 // Prepared says whether the model and the voice are ready to load, with nothing to fetch or measure.
 func Prepared(store *models.Store, voice string) bool {
-	return store.Has(calibrationFile(voice), frontPart.file(), spectrumPart.file(), vocoderPart.file())
+	return Calibrated(store, voice) && store.Has(frontPart.file(), spectrumPart.file(), vocoderPart.file())
 }
+
+// Calibrated is Prepared for the voice alone, which spares reading the whole model.
+func Calibrated(store *models.Store, voice string) bool { return store.Has(calibrationFile(voice)) }
 
 // calibrate loads the voice's calibration, which is measured the first time.
 func (v *Voice) calibrate(ctx context.Context, name string) (*calibration, error) {

@@ -25,7 +25,7 @@ func (v *voices) load(ctx context.Context, name string, calibrate bool) (*tts.Vo
 	if _, err := models.Voice(name); err != nil {
 		return nil, err
 	}
-	voice, err := v.engine.Voice(ctx, name, tts.Options{Speed: float32(v.Speed), Exact: v.ExactVoice || !calibrate && !tts.Prepared(v.store, name)})
+	voice, err := v.engine.Voice(ctx, name, tts.Options{Speed: float32(v.Speed), Exact: v.ExactVoice || !calibrate && !tts.Calibrated(v.store, name)})
 	if err == nil {
 		v.loaded[name] = voice
 	}
