@@ -68,8 +68,12 @@ func (s *Store) Damaged() (paths []string) {
 		sums[filepath.Join(s.Dir, f.Repo, f.Path)] = f.SHA256
 	}
 	for path, sum := range sums {
-		if errors.Is(s.check(path, sum), errDamaged) {
+		if sum == "" && errors.Is(s.check(path, ""), errDamaged) {
 			paths = append(paths, path)
+		} else if sum != "" { // a seal shows only that it has not changed, and not that it is the one pinned
+			if got, err := checksum(path); got != sum && !errors.Is(err, fs.ErrNotExist) {
+				paths = append(paths, path)
+			}
 		}
 	}
 	slices.Sort(paths)
