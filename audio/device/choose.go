@@ -15,6 +15,13 @@ import (
 // ErrNone means that this machine has no microphone, or no speaker.
 var ErrNone = errors.New("no sound device")
 
+func initialise() error {
+	if err := portaudio.Initialize(); err != nil {
+		return fmt.Errorf("%w: the sound system would not start; check its configuration (%w)", ErrNone, err)
+	}
+	return nil
+}
+
 // Info describes a device.
 type Info struct {
 	Name                       string
@@ -25,8 +32,8 @@ type Info struct {
 
 // List returns the devices that are there now.
 func List() (all []Info, err error) {
-	if err := portaudio.Initialize(); err != nil {
-		return nil, fmt.Errorf("%w: the sound system would not start; check its configuration (%w)", ErrNone, err)
+	if err := initialise(); err != nil {
+		return nil, err
 	}
 	defer func() { err = errors.Join(err, portaudio.Terminate()) }()
 	devices, err := portaudio.Devices()

@@ -47,8 +47,8 @@ func Open(options Options, player *audio.Player) (*Device, error) {
 }
 
 func (d *Device) open(micName, speakerName string) error {
-	if err := portaudio.Initialize(); err != nil {
-		return fmt.Errorf("%w: %w", ErrNone, err)
+	if err := initialise(); err != nil {
+		return err
 	}
 	d.opened, d.defaults = true, d.defaultsInUse()
 	start := func(skip bool, dir direction, name string, player *audio.Player, blocks chan block) error {
@@ -156,8 +156,8 @@ func (d *Device) check() {
 
 // Probe says whether Open would find the devices, without opening them.
 func Probe(options Options) (err error) {
-	if err := portaudio.Initialize(); err != nil {
-		return fmt.Errorf("%w: %w", ErrNone, err)
+	if err := initialise(); err != nil {
+		return err
 	}
 	if !options.NoMic {
 		_, err = mic.find(options.Mic)
